@@ -1,0 +1,83 @@
+import { overlaps, prefixLength, sizeOf } from "../addresses";
+import { artifactNames } from "../artifacts";
+import type { Config } from "./schema";
+
+export interface Problem {
+  path: readonly PropertyKey[];
+  value: unknown;
+  remedy: string;
+}
+
+const problem = (key: string, value: unknown, remedy: string): Problem => ({ path: key.split("."), value, remedy });
+
+/** Addresses that clouds keep for themselves, and the API's. */
+const reservedAddresses = 12;
+
+function* rangeProblems({ network, masters, balancers, minions }: Config): Iterable<Problem> {
+  const ranges = (["nodeCidr", "podCidr", "serviceCidr"] as const).map((key) => [key, network[key]] as const);
+  for (const [index, [key, range]] of ranges.entries()) {
+    for (const [otherKey, other] of ranges.slice(index + 1)) {
+      if (range && other && overlaps(range, other)) {
+        yield problem(`network.${key}`, range, `it overlaps network.${otherKey} (${other}): choose separate ranges`);
+      }
+    }
+  }
+
+  const nodes = Object.values(minions).reduce((sum, group) => sum + group.count, masters.count);
+  const bits = network.podSubnetLength - prefixLength(network.podCidr);
+  if (bits < 2 || bits > 16) {
+    const remedy = `use a length 2 to 16 more than that of network.podCidr (${network.podCidr})`;
+    yield problem("network.podSubnetLength", network.podSubnetLength, remedy);
+  } else if (2 ** bits < nodes) {
+    const remedy = `it has subnets for ${2 ** bits} nodes and there are ${nodes}: widen it or raise network.podSubnetLength`;
+    yield problem("network.podCidr", network.podCidr, remedy);
+  }
+
+  const nodeCidr = network.nodeCidr ?? "10.0.0.0/24";
+  const [room, machines] = [sizeOf(nodeCidr) - reservedAddresses, nodes + balancers.count];
+  if (room < machines) {
+    yield problem("network.nodeCidr", nodeCidr, `it has room for ${room} machines and there are ${machines}: widen it`);
+  }
+}
+
+function* releaseProblems({ region, releases }: Config): Iterable<Problem> {
+  for (const key of ["mirrors", "registries"] as const) {
+    const regions = Object.keys(releases[key]);
+    if (!releases.regionFallback && regions.length > 0 && !regions.includes(region ?? "")) {
+      const remedy = `with releases.regionFallback off, it must be one of the regions in releases.${key}: ${regions.join(", ")}`;
+      yield problem("region", region, remedy);
+    }
+  }
+  const paths = new Set(Object.values(releases.registries).map((registry) => new URL(registry).pathname));
+  if (releases.regionFallback && paths.size > 1) {
+    const remedy = "to stand in for each other, registries must keep the images under the same path";
+    yield problem(
+      "releases.registries",
+      releases.registries,
+      `${remedy}: align them or turn releases.regionFallback off`,
+    );
+  }
+  for (const name of artifactNames) {
+    if (releases.urls[name] && !Object.keys(releases.checksums).some((key) => key.startsWith(`${name}/`))) {
+      const remedy = `add its SHA-256 sum to releases.checksums, as ${name}/VERSION/ARCHITECTURE`;
+      yield problem(`releases.urls.${name}`, releases.urls[name], remedy);
+    }
+  }
+}
+
+function* poolProblems({ network, masters, minions }: Config): Iterable<Problem> {
+  const arm = [masters, ...Object.values(minions)].some((pool) => pool.architecture === "arm64");
+  if (arm && network.cni === "flannel" && network.flannelBackend === "udp") {
+    yield problem("network.flannelBackend", "udp", "it runs on amd64 only: use vxlan or host-gw");
+  }
+  for (const [name, { labels }] of Object.entries(minions)) {
+    for (const label of Object.keys(labels).filter((key) => key.startsWith("flotilla/"))) {
+      yield problem(`minions.${name}.labels`, label, "Flotilla sets the labels under flotilla/: use another prefix");
+    }
+  }
+}
+
+/** What is wrong between keys that are each right on their own. */
+export function crossCheck(config: Config): Problem[] {
+  return [...rangeProblems(config), ...releaseProblems(config), ...poolProblems(config)];
+}

@@ -1,0 +1,120 @@
+// The kinds of value that config is made of. Each takes the forms people type, and takes its own result again.
+import { z } from "zod";
+import { addressAt, isAddress, isCidr, prefixLength } from "../addresses";
+
+const trimmed = (value: unknown) => (typeof value === "string" ? value.trim() : value);
+
+/** Reads loosely typed values, but shows TypeScript callers only the clean type. */
+function lenient<Schema extends z.ZodType>(clean: (value: unknown) => unknown, schema: Schema) {
+  return z.preprocess<unknown, Schema, z.input<Schema>>(clean, schema);
+}
+
+/** Text that YAML may have read as a number or a boolean. */
+export function text(schema = z.string()) {
+  return lenient((value) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value), schema);
+}
+
+export const matching = (pattern: RegExp, remedy: string) => text(z.string().trim().regex(pattern, remedy));
+
+export function integer(least: number, most: number) {
+  const remedy = `use a whole number from ${least} to ${most}`;
+  return lenient(
+    (value) => (typeof value === "string" && /^\s*-?\d+\s*$/.test(value) ? Number(value) : value),
+    z.int(remedy).min(least, remedy).max(most, remedy),
+  );
+}
+
+const truths = new Map<unknown, boolean>([
+  ...["true", "yes", "on"].map((word) => [word, true] as const),
+  ...["false", "no", "off"].map((word) => [word, false] as const),
+]);
+const lowered = (value: unknown) => (typeof value === "string" ? value.trim().toLowerCase() : value);
+const truthOf = (value: unknown) => truths.get(lowered(value)) ?? lowered(value);
+
+export const flag = () => lenient(truthOf, z.boolean("use true or false"));
+
+export const flagOrAuto = () => lenient(truthOf, z.literal([true, false, "auto"], "use true, false or auto"));
+
+export function choice<const Values extends readonly string[]>(values: Values) {
+  return lenient(lowered, z.enum(values, `use one of: ${values.join(", ")}`));
+}
+
+/** A list without repeats, also written as comma-separated text or as its one item. */
+export function list<Item extends z.ZodType>(item: Item) {
+  const split = (value: unknown) => {
+    if (typeof value === "string") return value.split(",").map(trimmed).filter(Boolean);
+    return typeof value === "number" ? [value] : value;
+  };
+  return lenient(
+    split,
+    z.array(item, "use a list").overwrite((items) => [...new Set(items)]),
+  );
+}
+
+export const address = () => text(z.string().trim().refine(isAddress, "use an IPv4 address, such as 192.0.2.53"));
+
+export function cidr(shortest: number, longest: number) {
+  const problemWith = (value: string) => {
+    if (!isCidr(value)) return "use an IPv4 range, such as 10.0.0.0/24";
+    const length = prefixLength(value);
+    if (length < shortest || length > longest) return `use a prefix from /${shortest} to /${longest}`;
+    const clean = `${addressAt(value, 0)}/${length}`;
+    return value === clean ? undefined : `a range starts at its first address: use ${clean}`;
+  };
+  return text(
+    z
+      .string()
+      .trim()
+      .superRefine((value, context) => {
+        const problem = problemWith(value);
+        if (problem) context.addIssue(problem);
+      }),
+  );
+}
+
+export function version(pattern: RegExp, remedy: string) {
+  return text(
+    z
+      .string()
+      .overwrite((value) => value.trim().replace(/^v/i, ""))
+      .regex(pattern, remedy),
+  );
+}
+
+/** A web address with no credentials in it, since addresses appear in logs and in state. */
+export function url(remedy: string, defaultScheme = "") {
+  const clean = (value: string) => (value.includes("://") ? "" : defaultScheme) + value.trim().replace(/\/+$/, "");
+  const valid = (value: string) => /^https?:\/\/[^\s@?#"'\\]+$/.test(value) && URL.canParse(value);
+  return text(z.string().overwrite(clean).refine(valid, `${remedy}, with no credentials or query`));
+}
+
+const subdomain = String.raw`[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*`;
+const word = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
+const wordRemedy = "up to 63 letters, digits, '-', '_' and '.', starting and ending with a letter or digit";
+
+export const hostName = () =>
+  lenient(
+    lowered,
+    z.string().regex(new RegExp(String.raw`^(\*\.)?${subdomain}$`), "use a DNS name or an IPv4 address"),
+  );
+export const labelKey = () =>
+  matching(new RegExp(`^(${subdomain}/)?${word}$`), `use an optional prefix/ and ${wordRemedy}`);
+export const labelValue = () => matching(new RegExp(`^(${word})?$`), `use ${wordRemedy}`);
+export const placeName = () => matching(new RegExp(`^${word}$`), `use ${wordRemedy}`);
+
+/** A taint as an object, or as kubectl writes it: `key=value:Effect`. */
+export function taint() {
+  const effects = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const;
+  const schema = z.strictObject(
+    {
+      key: labelKey(),
+      value: labelValue().default(""),
+      effect: z.enum(effects, `use one of: ${effects.join(", ")}`),
+    },
+    "use key=value:NoSchedule, or an object with key, value and effect",
+  );
+  const parse = (value: string | z.input<typeof schema>) =>
+    (typeof value === "string" && /^(?<key>[^=:]+)(=(?<value>[^:]*))?:(?<effect>.*)$/.exec(value.trim())?.groups) ||
+    value;
+  return z.preprocess(parse, schema);
+}

@@ -1,0 +1,100 @@
+import type { Role } from "../cluster";
+import type { Change } from "../service";
+
+/** A machine of the pool, as it was found. */
+export interface MachineState {
+  name: string;
+  role: Role;
+  address: string;
+  changes: Change[];
+  hasEtcdData: boolean;
+  /** Whether it bears the marker written at etcd's first quorum. */
+  marked: boolean;
+}
+
+export interface NodeState {
+  name: string;
+  /** Whether its labels, taints and cordon are as wanted. */
+  settled: boolean;
+  /** Registered by an earlier machine of the same name. */
+  stale: boolean;
+}
+
+export interface Member {
+  id: string;
+  /** Empty until the member has started. */
+  name: string;
+  address: string;
+  learner: boolean;
+  healthy: boolean;
+}
+
+export type Step = { machine: string } & (
+  | { kind: "download" }
+  | { kind: "configure"; changes: Change[] }
+  | { kind: "stop"; services: string[] }
+  /** Stops etcd and sets its data aside. */
+  | { kind: "resetEtcd" }
+  | { kind: "foundEtcd" }
+  /** Adds a learner, starts it, and promotes it once it has caught up. */
+  | { kind: "joinEtcd" }
+  | { kind: "leaveEtcd"; member: Member }
+  | { kind: "mark" }
+  /** Waits until every API server is ready, before this machine's is taken down. */
+  | { kind: "awaitMasters" }
+  | { kind: "applyManifests" }
+  /** Waits for the Node, then sets its labels and taints and lifts Flotilla's cordon. */
+  | { kind: "settleNode" }
+  | { kind: "awaitNode" }
+  | { kind: "checkVolumes" }
+  | { kind: "drain" }
+  /** Stops a leaver's services, if it can be reached. */
+  | { kind: "retire" }
+  | { kind: "deleteNode" }
+);
+
+/** Steps that run in order. */
+export type Lane = Step[];
+/** Lanes that run side by side. */
+export type Stage = Lane[];
+/** Stages that run in order. Once they have, the pool is observed and planned again, until the plan is empty. */
+export type Plan = Stage[];
+
+export const inTurn = (lanes: Lane[]): Plan => lanes.map((lane) => [lane]);
+
+export function compact(plan: Plan): Plan {
+  return plan.map((stage) => stage.filter((lane) => lane.length > 0)).filter((stage) => stage.length > 0);
+}
+
+function describeChanges(changes: Change[]): string {
+  const verbs = { install: "start", repair: "restart", restart: "restart", write: "update", remove: "remove" };
+  const installs = changes.filter(({ action }) => action === "install").map(({ service }) => service);
+  return [
+    ...(installs.length > 0 ? [`start ${installs.join(", ")}`] : []),
+    ...changes
+      .filter(({ action }) => action !== "install")
+      .map(({ action, service, reason }) => `${verbs[action]} ${service} (${reason})`),
+  ].join("; ");
+}
+
+const phrases = {
+  download: "download the release",
+  resetEtcd: "set aside etcd data that belongs to no member",
+  foundEtcd: "start etcd as a founding member",
+  joinEtcd: "join etcd, as a learner first",
+  leaveEtcd: "leave etcd",
+  mark: "record that etcd is initialised",
+  awaitMasters: "check that the other masters are ready",
+  applyManifests: "apply the cluster's roles and DNS",
+  settleNode: "set the Node's labels and taints",
+  awaitNode: "wait for the Node to be ready",
+  checkVolumes: "check for node-local volumes",
+  drain: "drain",
+  retire: "stop its services",
+  deleteNode: "remove the Node",
+};
+
+export function describeStep(step: Step): string {
+  if (step.kind === "configure") return describeChanges(step.changes);
+  return step.kind === "stop" ? `stop ${step.services.join(", ")}` : phrases[step.kind];
+}

@@ -1,0 +1,128 @@
+import { compare, lt, minor, satisfies } from "semver";
+import {
+  type Architecture,
+  type ArtifactName,
+  type Component,
+  type ImageName,
+  checksumKey,
+  componentOf,
+  mirrorPath,
+  officialSource,
+} from "./artifacts";
+import catalogue from "./catalogue.json";
+import type { Config } from "./config/schema";
+import { FlotillaError } from "./errors";
+
+type Releases = Config["releases"];
+
+/** What a cluster runs. It is kept in state, so that upgrading Flotilla upgrades no cluster. */
+export interface Pins {
+  versions: Record<Component, string>;
+  images: Record<ImageName, string>;
+}
+
+export interface PinRequest {
+  version?: string;
+  versions: Releases["versions"];
+  images: Releases["images"];
+}
+
+export interface Artifact {
+  /** In the order to try them. */
+  urls: string[];
+  sha256: string;
+}
+
+/** Everything that a pool's machines download, and from where. */
+export interface Release extends Pins {
+  architecture: Architecture;
+  artifacts: Partial<Record<ArtifactName, Artifact>>;
+  /** In the order to try them. */
+  registries: string[];
+}
+
+const knownChecksums: Record<string, string> = catalogue.checksums;
+
+function kubernetesVersion(requested: string | undefined, pinned: string | undefined): string {
+  if (requested === undefined) return pinned ?? catalogue.versions.kubernetes;
+  if (requested.split(".").length === 3) return requested;
+  if (pinned && satisfies(pinned, requested)) return pinned;
+  const known = Object.keys(knownChecksums).flatMap((key) => /^kubelet\/(.*)\//.exec(key)?.[1] ?? []);
+  const newest = known
+    .filter((version) => satisfies(version, requested))
+    .sort(compare)
+    .at(-1);
+  if (newest) return newest;
+  throw new FlotillaError(
+    `version is "${requested}": the catalogue has no such release, so name its patch, as in ${requested}.0`,
+  );
+}
+
+function checkUpgrade(key: string, from: string, to: string): void {
+  if (minor(to) < minor(from)) {
+    throw new FlotillaError(
+      `${key} is "${to}": the cluster runs ${from}, and cannot go back a minor version. Use ${from} or later`,
+    );
+  }
+  if (minor(to) > minor(from) + 1) {
+    const next = from.replace(/\.\d+\.\d+$/, `.${minor(from) + 1}`);
+    throw new FlotillaError(
+      `${key} is "${to}": the cluster runs ${from}, and cannot skip a minor version. Upgrade to ${next} first`,
+    );
+  }
+}
+
+/** Defaults stay as they were pinned until the Kubernetes version changes, and then only move forward. */
+export function pin(request: PinRequest, pinned?: Pins): Pins {
+  const kubernetes = kubernetesVersion(request.version, pinned?.versions.kubernetes);
+  const base = pinned?.versions.kubernetes === kubernetes ? pinned : catalogue;
+  const ahead = Object.entries(pinned?.versions ?? {}).filter(([name, version]) =>
+    lt(base.versions[name as Component], version),
+  );
+  const versions = { ...base.versions, ...Object.fromEntries(ahead), ...request.versions, kubernetes };
+  if (pinned) {
+    checkUpgrade("version", pinned.versions.kubernetes, kubernetes);
+    checkUpgrade("releases.versions.etcd", pinned.versions.etcd, versions.etcd);
+  }
+  return { versions, images: { ...base.images, ...request.images } };
+}
+
+/** The stack's own region first, then the others by name when fallback is on. */
+export function nearestFirst<Item>(
+  byRegion: Record<string, Item>,
+  region: string | undefined,
+  fallback: boolean,
+): Item[] {
+  return Object.entries(byRegion)
+    .filter(([name]) => fallback || name === region)
+    .sort(([a], [b]) => Number(b === region) - Number(a === region) || a.localeCompare(b, "en"))
+    .map(([, item]) => item);
+}
+
+export interface ArtifactRequest {
+  pins: Pins;
+  architecture: Architecture;
+  mirrors: string[];
+  urls: Releases["urls"];
+  checksums: Releases["checksums"];
+}
+
+/** Where machines find an artifact, and its sum if one is known. */
+export function locate(name: ArtifactName, { pins, architecture, mirrors, urls, checksums }: ArtifactRequest) {
+  const version = pins.versions[componentOf(name)];
+  const key = checksumKey(name, version, architecture);
+  const official = officialSource(name, version, architecture);
+  const custom = urls[name]?.replaceAll("{version}", version).replaceAll("{arch}", architecture);
+  const mirrored = mirrors.map((mirror) => `${mirror}/${mirrorPath(custom ?? official.url)}`);
+  const sha256 = checksums[key] ?? (custom ? undefined : knownChecksums[key]);
+  if (custom && !sha256)
+    throw new FlotillaError(`releases.urls.${name} is set: add its SHA-256 sum to releases.checksums, as ${key}`);
+  if (custom) return { key, official, sha256, urls: [...mirrored, custom] };
+  return { key, official, sha256, urls: mirrored.length > 0 ? mirrored : [official.url] };
+}
+
+/** An image's reference in the nearest registry. */
+export function imageOf({ images, registries }: Release, name: ImageName): string {
+  const [registry] = registries;
+  return registry ? images[name].replace(/^[^/]+/, () => registry.replace(/^\w+:\/\//, "")) : images[name];
+}

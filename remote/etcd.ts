@@ -1,0 +1,80 @@
+import { type Dial, https, type TlsIdentity } from "./https";
+
+export interface EtcdMember {
+  ID: string;
+  name?: string;
+  peerURLs: string[];
+  isLearner?: boolean;
+}
+
+const encode = (text: string) => Buffer.from(text).toString("base64");
+const decode = (base64 = "") => Buffer.from(base64, "base64").toString();
+
+interface Range {
+  kvs?: { value?: string }[];
+}
+
+/** One etcd member, through its JSON gateway. */
+export class Etcd {
+  constructor(
+    private readonly url: string,
+    private readonly tls: TlsIdentity,
+    private readonly dial?: Dial,
+  ) {}
+
+  private async call<Answer>(path: string, body: object, seconds = 10): Promise<Answer> {
+    const { tls, dial } = this;
+    return JSON.parse(await https(`${this.url}/v3/${path}`, { tls, dial, method: "POST", body, seconds })) as Answer;
+  }
+
+  /** Answers only when this member is in touch with a quorum. */
+  async members(): Promise<EtcdMember[]> {
+    return (await this.call<{ members: EtcdMember[] }>("cluster/member/list", { linearizable: true }, 3)).members;
+  }
+
+  async status(): Promise<{ id: string; leader: string }> {
+    const { header, leader } = await this.call<{ header: { member_id: string }; leader: string }>(
+      "maintenance/status",
+      {},
+      3,
+    );
+    return { id: header.member_id, leader };
+  }
+
+  async addLearner(peerUrl: string): Promise<void> {
+    await this.call("cluster/member/add", { peerURLs: [peerUrl], isLearner: true });
+  }
+
+  async promote(ID: string): Promise<void> {
+    await this.call("cluster/member/promote", { ID });
+  }
+
+  async remove(ID: string): Promise<void> {
+    await this.call("cluster/member/remove", { ID });
+  }
+
+  /** Only the leader takes this call. */
+  async moveLeader(targetID: string): Promise<void> {
+    await this.call("maintenance/transfer-leadership", { targetID });
+  }
+
+  async get(key: string): Promise<string | undefined> {
+    const [found] = (await this.call<Range>("kv/range", { key: encode(key) })).kvs ?? [];
+    return found && decode(found.value);
+  }
+
+  /** Writes a key unless it exists, in one transaction, and returns the value that it then holds. */
+  async putOnce(key: string, value: string): Promise<{ created: boolean; value: string }> {
+    const { succeeded, responses } = await this.call<{ succeeded?: boolean; responses: { response_range?: Range }[] }>(
+      "kv/txn",
+      {
+        compare: [{ key: encode(key), target: "CREATE", result: "EQUAL", create_revision: "0" }],
+        success: [{ request_put: { key: encode(key), value: encode(value) } }],
+        failure: [{ request_range: { key: encode(key) } }],
+      },
+    );
+    return succeeded
+      ? { created: true, value }
+      : { created: false, value: decode(responses[0]?.response_range?.kvs?.[0]?.value) };
+  }
+}

@@ -1,0 +1,66 @@
+import type { Duplex } from "node:stream";
+import { text } from "node:stream/consumers";
+import { promisify } from "node:util";
+import { Client, type ClientChannel } from "ssh2";
+import { ports } from "../model/addresses";
+import { FlotillaError } from "../model/errors";
+import { sshUser } from "../model/names";
+
+export interface SshTarget {
+  host: string;
+  port?: number;
+  privateKey: string;
+  /** The host keys to accept, as lines of `authorized_keys`. */
+  hostKeys: string[];
+}
+
+export class SshConnection {
+  private constructor(
+    private readonly client: Client,
+    readonly closed: Promise<void>,
+  ) {}
+
+  static open({ host, port = ports.ssh, privateKey, hostKeys }: SshTarget): Promise<SshConnection> {
+    return new Promise((resolve, reject) => {
+      const client = new Client();
+      const closed = new Promise<void>((done) => client.once("close", done));
+      client
+        .on("error", (error) => reject(new FlotillaError(`SSH to ${host}: ${error.message}`)))
+        .on("close", () => reject(new FlotillaError(`SSH to ${host}: the connection was closed`)))
+        .on("ready", () => resolve(new SshConnection(client.setNoDelay(true), closed)))
+        .connect({
+          host,
+          port,
+          username: sshUser,
+          privateKey,
+          algorithms: { serverHostKey: ["ssh-ed25519"] },
+          hostVerifier: (offered: Buffer) => hostKeys.some((key) => key.split(" ")[1] === offered.toString("base64")),
+          readyTimeout: 15_000,
+          keepaliveInterval: 5_000,
+          keepaliveCountMax: 6,
+        });
+    });
+  }
+
+  /** Runs a bash program as root, and returns what it printed. A failure carries what it said on standard error. */
+  async run(program: string, seconds: number): Promise<string> {
+    const channel = await promisify<string, ClientChannel>(this.client.exec.bind(this.client))(
+      `sudo -n timeout ${seconds} bash -s`,
+    );
+    const exit = new Promise<unknown>((resolve) => channel.once("close", resolve));
+    const output = Promise.all([text(channel), text(channel.stderr)]);
+    channel.end(program);
+    const [status, [stdout, stderr]] = await Promise.all([exit, output]);
+    if (status === 0) return stdout;
+    const reason = status === 124 ? `it did not finish within ${seconds} s` : `it ended with status ${String(status)}`;
+    if (typeof status !== "number") throw new FlotillaError("the SSH connection was lost");
+    throw new FlotillaError(
+      [status === 124 || stderr === "" ? reason : "", stderr.trimEnd()].filter(Boolean).join("\n"),
+    );
+  }
+
+  /** A TCP connection made from the machine. */
+  tunnel(host: string, port: number): Promise<Duplex> {
+    return promisify(this.client.forwardOut.bind(this.client))("127.0.0.1", 0, host, port);
+  }
+}
