@@ -1,0 +1,29 @@
+import { readFileSync } from "node:fs";
+import { parse } from "yaml";
+import { z } from "zod";
+import { parseConfig } from "../model/config/parse";
+import { configShape } from "../model/config/schema";
+import { FlotillaError, messageOf } from "../model/errors";
+import { cloudShape } from "../providers/clouds";
+
+export const clusterSchema = z.strictObject({ ...cloudShape, ...configShape });
+
+export type ClusterConfig = z.output<typeof clusterSchema>;
+
+/** The keys of the ready-made stack's config. Every one is optional. */
+export type ClusterArgs = z.input<typeof clusterSchema>;
+
+/** Defaults for every cluster made from this environment, such as a site's mirrors. */
+function siteDefaults(): unknown {
+  const file = process.env.FLOTILLA_DEFAULTS;
+  try {
+    return file ? parse(readFileSync(file, "utf8")) : {};
+  } catch (error) {
+    throw new FlotillaError(
+      `FLOTILLA_DEFAULTS is ${JSON.stringify(file)}, which cannot be read as YAML: ${messageOf(error)}`,
+    );
+  }
+}
+
+/** Each component checks its arguments as part of a whole cluster's config, so one schema serves them all. */
+export const readConfig = (args: unknown): ClusterConfig => parseConfig(clusterSchema, args, siteDefaults());

@@ -1,0 +1,85 @@
+# shellcheck shell=bash
+# Artifacts are kept by their sum. A folder gets that name only once its contents are verified.
+store=/opt/flotilla
+downloads=()
+
+install_packages() {
+  local installed package missing=() log
+  installed=$(dpkg-query --show --showformat '${db:Status-Abbrev} ${Package} ${Provides}\n' | grep '^.i ' | tr ',\n' '  ')
+  for package; do
+    # Any time daemon will do.
+    if [[ $installed != *" $package "* ]]; then missing+=("${package/time-daemon/systemd-timesyncd}"); fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "note installing ${missing[*]}"
+  export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
+  local apt=(apt-get --quiet --yes --option Acquire::Retries=2 --option Dpkg::Options::=--force-confold) failures=0
+  until log=$({ dpkg --configure --pending && "${apt[@]}" update && "${apt[@]}" install --no-install-recommends "${missing[@]}"; } 2>&1); do
+    # Unattended upgrades often hold the lock at first boot.
+    if [[ ! $log =~ (get|acquire).*\ lock|lock\ was\ locked|locked\ by ]]; then failures=$((failures + 1)); fi
+    if ((failures == 3 || SECONDS > 900)); then fail "could not install ${missing[*]}:" "$(tail -n 10 <<<"$log")"; fi
+    pause 2
+  done
+}
+
+# attempt URL SUM FILE [CURL_OPTION...]: prints the reason if it fails.
+attempt() {
+  local sum
+  curl --fail --silent --show-error --location --globoff --connect-timeout 5 --speed-limit 10240 --speed-time 8 \
+    --max-filesize 2G --output "$3" "${@:4}" --url "$1" 2>&1 || return
+  sum=$(openssl dgst -sha256 -r "$3")
+  [[ ${sum%% *} == "$2" ]] || { echo "its SHA-256 is ${sum%% *}, not $2" && return 1; }
+}
+
+# unpack FOLDER NAME MEMBERS
+unpack() {
+  if [[ -n $3 ]]; then
+    # shellcheck disable=SC2086
+    tar --extract --gzip --file "$1/download" --directory "$1" --no-same-owner --no-anchored --touch --transform 's|.*/||' $3
+    rm "$1/download"
+  else
+    mv "$1/download" "$1/$2"
+  fi
+  chmod 755 "$1" "$1"/*
+  sync "$1"/*
+}
+
+fetch_now() {
+  local name=$1 sum=$2 members=$3 work=$store/$2.partial url reason reasons=() retry=()
+  shift 3
+  mkdir -p "$work"
+  for url; do
+    # Only the last source is worth a second try.
+    if [[ $url == "${*: -1}" ]]; then retry=(--retry 2); fi
+    if reason=$(attempt "$url" "$sum" "$work/download" "${retry[@]}"); then
+      unpack "$work" "$name" "$members"
+      mv --no-target-directory "$work" "$store/$sum"
+      if ((${#reasons[@]} > 0)); then echo "note $name came from $url, after:${reasons[*]}"; fi
+      return
+    fi
+    reasons+=(" $url: ${reason##*$'\n'}")
+  done
+  fail "no source has $name:" "${reasons[@]}"
+}
+
+# fetch NAME SUM MEMBERS URL...
+fetch() {
+  [[ ! -d $store/$2 ]] || return 0
+  fetch_now "$@" &
+  downloads+=($!)
+}
+
+await_downloads() {
+  local download status=0
+  for download in "${downloads[@]}"; do wait "$download" || status=1; done
+  return $status
+}
+
+# Installed programs are links or copies of their own, so this takes nothing from a running service.
+keep_only() {
+  local folder
+  for folder in "$store"/*; do
+    if [[ " $* " != *" ${folder##*/} "* ]]; then rm -rf "$folder"; fi
+  done
+}

@@ -1,0 +1,8 @@
+#!/bin/bash
+# Runs at every boot, before the kubelet.
+set -euo pipefail
+
+grep -qw overlay /proc/filesystems || modprobe overlay
+[[ -d /proc/sys/net/bridge ]] || modprobe br_netfilter
+sysctl --quiet --load /etc/sysctl.d/90-flotilla.conf
+if (($(wc -l </proc/swaps) > 1)); then swapoff --all; fi

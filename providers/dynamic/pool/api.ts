@@ -1,0 +1,14 @@
+import { apiUrl } from "../../../model/addresses";
+import type { ClusterSettings, Pki } from "../../../model/cluster";
+import { Kubernetes } from "../../../remote/kubernetes";
+import { clientIdentity } from "../certificates";
+
+/** The API at the cluster's endpoint. The group needs no binding, so this works before any exists. */
+export async function connectApi({ endpoint }: ClusterSettings, pki: Pki): Promise<Kubernetes> {
+  const identity = await clientIdentity(pki, {
+    authority: "kubernetes",
+    commonName: "flotilla",
+    groups: ["system:masters"],
+  });
+  return new Kubernetes(apiUrl(endpoint.externalAddress), identity);
+}

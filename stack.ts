@@ -1,0 +1,16 @@
+// The ready-made stack: config under `flotilla:` in, outputs out.
+import * as pulumi from "@pulumi/pulumi";
+import { Cluster } from "./components/cluster";
+import { stackConfig } from "./components/stack-config";
+import { FlotillaError } from "./model/errors";
+
+function declareCluster(): Cluster {
+  try {
+    return new Cluster(pulumi.getStack(), stackConfig(pulumi.runtime.allConfig()));
+  } catch (error) {
+    // Pulumi shows this kind of error without a stack trace.
+    throw error instanceof FlotillaError ? new pulumi.RunError(error.message) : error;
+  }
+}
+
+export const { kubeconfig, endpoint, masters, minions, balancers } = declareCluster();
