@@ -1,5 +1,7 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { FlotillaError } from "../model/errors";
+import { run } from "./build";
 import { machineFolder, onHost, root } from "../providers/clouds/local/host";
 
 /** The folder of a machine of any stack on this host. */
@@ -18,4 +20,12 @@ export async function powerOff(name: string): Promise<void> {
 
 export async function powerOn(name: string): Promise<void> {
   await onHost(["power_on", findMachine(name)]);
+}
+
+/** Runs a script on a machine as if at its console, so it needs no key and no network. */
+export async function atConsole(name: string, script: string): Promise<string> {
+  const nspawn = readFileSync(join(findMachine(name), "nspawn.pid"), "utf8").trim();
+  const init = (await run("pgrep", ["--parent", nspawn])).trim();
+  const env = { PATH: "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" };
+  return (await run("nsenter", ["--target", init, "--all", "bash", "-ec", script], { env })).trim();
 }

@@ -47,7 +47,7 @@ await_end() {
 }
 
 kill_process() {
-  kill "$(<"$1/pid")"
+  pkill --pidfile "$1/pid"
 }
 
 stop_process() {
@@ -62,7 +62,7 @@ power_on() {
 }
 
 kill_init() {
-  pkill -KILL --parent "$(<"$1/nspawn.pid")"
+  pkill -KILL --parent "$(cat "$1/nspawn.pid")"
 }
 
 # Pulls the plug: killing a machine's init takes all its processes with it.
