@@ -1,4 +1,5 @@
 // The kinds of value that config is made of. Each takes the forms people type, and takes its own result again.
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { addressAt, isAddress, isCidr, prefixLength } from "../addresses";
 
@@ -42,13 +43,14 @@ export function choice<const Values extends readonly string[]>(values: Values) {
 /** A list without repeats, also written as comma-separated text or as its one item. */
 export function list<Item extends z.ZodType>(item: Item) {
   const split = (value: unknown) => {
-    if (typeof value === "string") return value.split(",").map(trimmed).filter(Boolean);
-    return typeof value === "number" ? [value] : value;
+    if (Array.isArray(value) || value === undefined) return value;
+    // A password that was cut at a comma could not be recognised, and hidden, in the error.
+    if (typeof value !== "string" || /[@?]/.test(value)) return [value];
+    return value.split(",").map(trimmed).filter(Boolean);
   };
-  return lenient(
-    split,
-    z.array(item, "use a list").overwrite((items) => [...new Set(items)]),
-  );
+  const distinct = <Value>(items: Value[]) =>
+    items.filter((one, index) => items.findIndex((other) => isDeepStrictEqual(one, other)) === index);
+  return lenient(split, z.array(item, "use a list").overwrite(distinct));
 }
 
 export const address = () => text(z.string().trim().refine(isAddress, "use an IPv4 address, such as 192.0.2.53"));
@@ -77,13 +79,17 @@ export function version(pattern: RegExp, remedy: string) {
     z
       .string()
       .overwrite((value) => value.trim().replace(/^v/i, ""))
-      .regex(pattern, remedy),
+      .regex(pattern, { error: remedy, abort: true })
+      .refine((value) => !/\b0\d/.test(value), "write its numbers without leading zeros"),
   );
 }
 
 /** A web address with no credentials in it, since addresses appear in logs and in state. */
 export function url(remedy: string, defaultScheme = "") {
-  const clean = (value: string) => (value.includes("://") ? "" : defaultScheme) + value.trim().replace(/\/+$/, "");
+  const clean = (value: string) =>
+    ((value.includes("://") ? "" : defaultScheme) + value.trim())
+      .replace(/^https?:/i, (scheme) => scheme.toLowerCase())
+      .replace(/\/+$/, "");
   const valid = (value: string) => /^https?:\/\/[^\s@?#"'\\]+$/.test(value) && URL.canParse(value);
   return text(z.string().overwrite(clean).refine(valid, `${remedy}, with no credentials or query`));
 }

@@ -1,4 +1,4 @@
-import { closest, distance } from "fastest-levenshtein";
+import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { listError } from "../errors";
 import { crossCheck, type Problem } from "./checks";
@@ -8,11 +8,23 @@ function isSection(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 }
 
+/** Maps in which an empty entry means nothing. Elsewhere its name still counts, as a minion group's does. */
+const sparseMaps = /^(extraArgs|releases\.\w+)\.$/;
+
 /** A key that is left empty in YAML, or `undefined` in a program, is unset. */
-function withoutEmpty(value: unknown): unknown {
+function withoutEmpty(value: unknown, prefix = ""): unknown {
   if (!isSection(value)) return value;
-  const present = Object.entries(value).filter(([, item]) => item !== undefined);
-  return Object.fromEntries(present.map(([key, item]) => [key, withoutEmpty(item ?? undefined)]));
+  const present = Object.entries(value).filter(([, item]) =>
+    item === null ? !sparseMaps.test(prefix) : item !== undefined,
+  );
+  return Object.fromEntries(present.map(([key, item]) => [key, withoutEmpty(item ?? undefined, `${prefix}${key}.`)]));
+}
+
+/** Without the key at `path`, or the list that it is in. */
+function withoutKey(value: unknown, [first, ...rest]: readonly PropertyKey[]): unknown {
+  if (!isSection(value)) return value;
+  const { [String(first)]: item, ...others } = value;
+  return rest.length > 0 && isSection(item) ? { ...others, [String(first)]: withoutKey(item, rest) } : others;
 }
 
 /** `given` over `defaults`, key by key within each section. A map of minion groups is taken whole. */
@@ -25,8 +37,9 @@ function withDefaults(defaults: unknown, given: unknown, depth = 2): unknown {
 }
 
 function unknownKeyRemedy(key: string, known: string[]): string {
-  const nearest = closest(key, known);
-  const isTypo = distance(key.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, key.length / 3);
+  const distanceTo = (other: string) => distance(key.toLowerCase(), other.toLowerCase());
+  const [nearest = ""] = known.toSorted((a, b) => distanceTo(a) - distanceTo(b));
+  const isTypo = distanceTo(nearest) <= Math.max(2, key.length / 3);
   return isTypo ? `unknown key: did you mean ${nearest}?` : `unknown key: use one of ${known.join(", ")}`;
 }
 
@@ -35,11 +48,16 @@ function keysOf(schema: unknown): string[] {
   return schema instanceof z.ZodRecord && schema.keyType instanceof z.ZodEnum ? schema.keyType.options.map(String) : [];
 }
 
+/** Hides what may be a URL's credentials or query. A password can hold any character, so it ends at the last `@`. */
+function withoutCredentials(_key: string, value: unknown): unknown {
+  if (typeof value !== "string") return value;
+  return value.replace(/^(\w+:\/\/)?.*@(?!sha256:)/s, "$1***@").replace(/\?.+/s, "?***");
+}
+
 function describe({ path, value, remedy }: Problem): string {
   if (value === undefined) return `${path.join(".")}: ${remedy}`;
-  // Text that looks like a password in a URL is not repeated.
-  const shown = JSON.stringify(value).replace(/[^\s"/]+:[^\s"/]+@(?!sha256:)/g, "***@");
-  return `${path.join(".")} is ${shown.length > 100 ? `${shown.slice(0, 100)}…` : shown}: ${remedy}`;
+  const shown = JSON.stringify(value, withoutCredentials);
+  return `${path.join(".") || "the config"} is ${shown.length > 100 ? `${shown.slice(0, 100)}…` : shown}: ${remedy}`;
 }
 
 function problemsOf(issue: z.core.$ZodIssue): Problem[] {
@@ -57,7 +75,12 @@ function problemsOf(issue: z.core.$ZodIssue): Problem[] {
 function fallbackMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === "unrecognized_keys") return keysOf(issue.inst).join(" ");
   if (issue.code !== "invalid_type") return undefined;
-  return issue.expected === "string" ? "use text" : "use a map of keys and values";
+  if (issue.expected !== "string") return "use a map of keys and values";
+  return issue.input === undefined ? 'give it a value, or "" for an empty one' : "use text";
+}
+
+function faultyPaths(issue: z.core.$ZodIssue): PropertyKey[][] {
+  return issue.code === "unrecognized_keys" ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
 }
 
 /** Checks config whole, and reports every problem at once with its key, value and remedy. */
@@ -68,7 +91,15 @@ export function parseConfig<Parsed extends Config>(
 ): Parsed {
   const merged = withDefaults(withoutEmpty(defaults), withoutEmpty(given));
   const result = schema.safeParse(merged, { reportInput: true, error: fallbackMessage });
-  const problems = result.success ? crossCheck(result.data) : result.error.issues.flatMap(problemsOf);
+  const issues = result.error?.issues ?? [];
+  // The keys that are right on their own are still checked against each other.
+  const faulty = issues.flatMap(faultyPaths);
+  const sound = result.data ?? schema.safeParse(faulty.reduce(withoutKey, merged)).data;
+  const unread = faulty.map((path) => path.join("."));
+  const problems = [...issues.flatMap(problemsOf), ...(sound ? crossCheck(sound, unread) : [])];
+  if (!isSection(defaults ?? {})) {
+    problems.push({ path: ["the file of defaults"], value: defaults, remedy: "use a map of keys and values" });
+  }
   if (result.success && problems.length === 0) return result.data;
   throw listError("Flotilla's config is not valid", problems.map(describe));
 }
