@@ -1,28 +1,19 @@
 import { withRole } from "../cluster";
 import { FlotillaError } from "../errors";
+import { changeTo, configure, download, isDisruptive, mends, needsDrain, nodeWork, withRepair } from "./machine";
 import {
-  awaitNode,
-  changeTo,
-  configure,
-  download,
-  isBroken,
-  isDisruptive,
-  needsDrain,
-  nodeLane,
-  withRegistration,
-  withRepair,
-} from "./machine";
-import { hasQuorum, isMemberOf, membershipOf } from "./membership";
-import {
-  compact,
-  inTurn,
-  type Lane,
-  type MachineState,
-  type Member,
-  type NodeState,
-  type Plan,
-  type Step,
-} from "./steps";
+  asNode,
+  balancingLane,
+  controlPlaneLane,
+  foundLane,
+  joinLane,
+  leave,
+  rebalance,
+  releaseAddress,
+  steps,
+} from "./master-lanes";
+import { hasQuorum, isMemberOf, type Membership, membershipOf } from "./membership";
+import { compact, inTurn, type Lane, type MachineState, type Member, type NodeState, type Plan } from "./steps";
 
 export interface MastersState {
   /** Whether this is the pool's `create`, which alone may initialise etcd. */
@@ -32,42 +23,24 @@ export interface MastersState {
   members: Member[];
   /** What the API says, if it answers. */
   api?: { nodes: NodeState[]; manifestsCurrent: boolean };
-  /** Leaving balancers that still run. */
+  /** Leaving masters and balancers that may still hold the cluster's address. */
   retiring: string[];
   flannel: boolean;
 }
 
-const controllers = ["kube-controller-manager", "kube-scheduler"];
-const balancing = (machine: MachineState): Lane => configure(machine, "haproxy", "keepalived");
-const host = (machine: MachineState): Lane => configure(machine, "flotilla-host");
-const steps = (machine: string, ...kinds: Exclude<Step["kind"], "configure" | "stop" | "leaveEtcd">[]): Lane =>
-  kinds.map((kind) => ({ kind, machine }));
-const leave = (member: Member): Step => ({ kind: "leaveEtcd", machine: member.name || member.address, member });
-
 /** All masters start together. Nodes are not waited for, so that minions can start meanwhile. */
-function found({ machines }: MastersState): Plan {
+function found({ machines, retiring }: MastersState): Plan {
   const masters = withRole(machines, "master");
-  const masterLane = (master: MachineState, index: number): Lane => [
-    ...host(master),
-    ...balancing(master),
-    ...steps(master.name, "foundEtcd", "mark"),
-    ...configure(master, "containerd", "kube-apiserver"),
-    ...(index === 0 ? steps(master.name, "applyManifests") : []),
-    ...nodeLane(
-      { ...master, changes: master.changes.filter(({ service }) => service !== "containerd") },
-      [],
-      controllers,
-    ),
-  ];
   return [
     download(machines),
     // An earlier attempt that never reached the marker has served no client, so its data is worth nothing.
     masters
       .filter((master) => master.hasEtcdData || changeTo(master, "etcd")?.action !== "install")
       .map(({ name }) => steps(name, "resetEtcd")),
+    releaseAddress(retiring),
     [
-      ...withRole(machines, "balancer").map((balancer) => [...host(balancer), ...balancing(balancer)]),
-      ...masters.map(masterLane),
+      ...withRole(machines, "balancer").map(balancingLane),
+      ...masters.map((master, index) => foundLane(master, index === 0)),
     ],
   ];
 }
@@ -87,91 +60,86 @@ function regainQuorum({ machines, members }: MastersState): Plan {
   );
 }
 
-/** An API server uses only the etcd on its own machine, so it stops gracefully before that does. */
-function controlPlaneLane(master: MachineState): Lane {
-  const etcdRestarts = changeTo(master, "etcd")?.action === "restart";
-  const stop: Lane = etcdRestarts ? [{ kind: "stop", machine: master.name, services: ["kube-apiserver"] }] : [];
-  const apiServer = etcdRestarts ? withRepair(master, "its etcd restarted", "kube-apiserver") : master;
-  return [...host(master), ...stop, ...configure(master, "etcd"), ...configure(apiServer, "kube-apiserver")];
-}
-
-function change(state: MastersState): Plan {
-  const { machines, members, api } = state;
-  const { voters, joiners, dead, leavers } = membershipOf(withRole(machines, "master"), members);
-
-  // Each part below assumes that the one before it has worked, and is planned only once that has been observed.
+/** Afterwards every member is a working voter. */
+function mendEtcd({ members }: MastersState, { voters, dead }: Membership): Plan {
   const ailing = voters.filter((master) => members.find(isMemberOf(master))?.healthy !== true);
-  const stabilise = [
+  return [
     download(ailing),
     ailing.map((master) => configure(withRepair(master, "it does not answer", "etcd"), "etcd")),
-    ...inTurn(dead.map((member) => [leave(member)])),
+    ...inTurn(dead.map(leave)),
     voters.filter(({ marked }) => !marked).map(({ name }) => steps(name, "mark")),
   ];
-  if (compact(stabilise).length > 0) return stabilise;
+}
 
-  const joinLane = (master: MachineState): Lane => [
-    ...host(master),
-    ...steps(master.name, "resetEtcd", "joinEtcd", "mark"),
-    ...configure(withRepair(master, "it joins", "kube-apiserver"), "kube-apiserver"),
-  ];
-  const balancers = inTurn(
-    machines.map((machine) => [...(machine.role === "balancer" ? host(machine) : []), ...balancing(machine)]),
-  );
-  const down = voters.filter((master) =>
-    ["install", "repair"].includes(changeTo(master, "kube-apiserver")?.action ?? ""),
-  );
-  if (!api || down.length > 0) {
-    const mend = (api ? down : voters).map((master) => [...host(master), ...configure(master, "kube-apiserver")]);
-    const plan = compact([...inTurn(mend), ...(api ? [] : [...inTurn(joiners.map(joinLane)), ...balancers])]);
-    if (plan.length > 0) return [download(machines), ...plan];
-    throw new FlotillaError("The masters run, but the API does not answer at the cluster's endpoint from this host.");
-  }
+/** What broke an API server may be its etcd's settings, so they are put right too, unless that would lose quorum. */
+function mendApiServers({ members }: MastersState, { voters }: Membership): Plan {
+  const down = voters.filter((master) => mends(changeTo(master, "kube-apiserver")));
+  const lane = (master: MachineState) =>
+    members.length === 2 ? configure(master, "kube-apiserver") : controlPlaneLane(master);
+  return [download(down), ...inTurn(down.map(lane))];
+}
 
-  const { nodes } = api;
-  const registered = (master: MachineState) => withRegistration(master, nodes, state.flannel);
-  const asNode = (master: MachineState): Lane => [
-    ...nodeLane(registered(master), nodes, controllers),
-    ...awaitNode(registered(master)),
-  ];
-  const updateLane = (master: MachineState): Lane => [
-    ...(isDisruptive({
-      ...master,
-      changes: master.changes.filter(({ service }) => !["haproxy", "keepalived"].includes(service)),
-    })
-      ? steps(master.name, "awaitMasters")
-      : []),
-    ...(needsDrain(master) && voters.length + joiners.length > 1 ? steps(master.name, "drain") : []),
-    ...controlPlaneLane(master),
-    ...asNode(master),
-  ];
-  const leavingNodes = nodes.filter((node) => !machines.some(({ name }) => name === node.name)).map(({ name }) => name);
+/** Does what needs no API, in case that brings it back. API servers that seem to work are restarted last of all. */
+function regainApi({ machines, retiring }: MastersState, { voters, joiners }: Membership): Plan {
+  const plan = [
+    [...inTurn(joiners.map(joinLane)), ...rebalance(machines, retiring)],
+    inTurn(voters.map((master) => configure(master, "kube-apiserver"))),
+  ].find((remedy) => compact(remedy).length > 0);
+  if (plan) return [download(machines), ...plan];
+  throw new FlotillaError("The masters run, but the API does not answer at the cluster's endpoint from this host.");
+}
+
+function change(state: MastersState, membership: Membership): Plan {
+  const { machines, api, flannel, retiring } = state;
+  if (!api) return regainApi(state, membership);
+  const { voters, joiners, leavers } = membership;
+  const workOn = (master: MachineState) => nodeWork(asNode(master), api.nodes, flannel);
+  const leavingNodes = api.nodes.map(({ name }) => name).filter((name) => !machines.some((each) => each.name === name));
+
   const leaveLane = (member: Member): Lane => [
     ...steps(member.name, "awaitMasters"),
     ...(leavingNodes.includes(member.name) ? steps(member.name, "drain") : []),
     ...steps(member.name, "retire"),
-    leave(member),
+    ...leave(member),
   ];
+  const updateLane = (master: MachineState): Lane => {
+    const { rest, update } = workOn(master);
+    const controlPlane = voters.includes(master) ? controlPlaneLane(master) : [];
+    return [
+      ...(controlPlane.length > 0 || isDisruptive(rest) ? steps(master.name, "awaitMasters") : []),
+      ...(needsDrain(rest) && voters.length + joiners.length > 1 ? steps(master.name, "drain") : []),
+      ...controlPlane,
+      ...update,
+    ];
+  };
 
   return [
     leavingNodes.map((name) => steps(name, "checkVolumes")),
     download(machines),
-    // Joiners come first and leavers after HAProxy has let go of them, so the number of working masters never dips.
+    // Leavers go only when all that stay work and HAProxy has let go, so the number of working masters never dips.
     ...inTurn(joiners.map(joinLane)),
     [api.manifestsCurrent ? [] : steps(machines[0]?.name ?? "", "applyManifests")],
-    ...balancers,
-    joiners.map(asNode),
-    state.retiring.map((name) => steps(name, "retire")),
+    ...rebalance(machines, retiring),
+    ...inTurn(voters.map((master) => workOn(master).mend)),
+    joiners.map((master) => workOn(master).mend),
     ...inTurn(leavers.map(leaveLane)),
     leavingNodes.map((name) => steps(name, "deleteNode")),
-    // What is already broken goes first, so that a bad setting stops there and reaches no working master.
-    ...inTurn(voters.toSorted((a, b) => Number(isBroken(b)) - Number(isBroken(a))).map(updateLane)),
+    // Restarts come last, when the membership is whole and can spare a voter.
+    ...inTurn([...voters, ...joiners].map(updateLane)),
   ];
 }
 
 /** The next steps towards a pool of masters and balancers that is as wanted. Empty when it is. */
 export function planMasters(state: MastersState): Plan {
   const { creating, machines, members } = state;
-  const elsewhere = members.some((member) => !machines.some(({ address }) => address === member.address));
-  if (creating && !elsewhere && !machines.some(({ marked }) => marked)) return compact(found(state));
-  return compact(hasQuorum(members) ? change(state) : regainQuorum(state));
+  if (!hasQuorum(members)) {
+    return compact(creating && !machines.some(({ marked }) => marked) ? found(state) : regainQuorum(state));
+  }
+  const membership = membershipOf(withRole(machines, "master"), members);
+  // Each phase assumes that the ones before it have worked, and is planned only once that has been observed.
+  for (const phase of [mendEtcd, mendApiServers, change]) {
+    const plan = compact(phase(state, membership));
+    if (plan.length > 0) return plan;
+  }
+  return [];
 }

@@ -4,7 +4,7 @@ export interface Membership {
   /** Masters that vote, or will once their etcd runs. */
   voters: MachineState[];
   joiners: MachineState[];
-  /** Members that add nothing to the quorum and never will. Removing one only makes the cluster safer. */
+  /** Members that the quorum cannot count on, in the order to remove them. */
   dead: Member[];
   /** Working members whose machines are leaving. */
   leavers: Member[];
@@ -22,11 +22,13 @@ export const isMemberOf = (master: MachineState) => (member: Member) =>
 export function membershipOf(masters: MachineState[], members: Member[]): Membership {
   const voters = masters.filter((master) => members.some(isMemberOf(master)));
   const others = members.filter((member) => !voters.some((master) => isMemberOf(master)(member)));
-  const works = ({ healthy, learner }: Member) => healthy && !learner;
+  // An etcd whose data was deleted under it answers for a while yet, and its master cannot join until it has left.
+  const works = ({ healthy, learner, address }: Member) =>
+    healthy && !learner && !masters.some((master) => master.address === address);
   return {
     voters,
     joiners: masters.filter((master) => !voters.includes(master)),
-    dead: others.filter((member) => !works(member)),
+    dead: others.filter((member) => !works(member)).sort((a, b) => Number(a.healthy) - Number(b.healthy)),
     leavers: others.filter(works),
   };
 }

@@ -1,13 +1,4 @@
-import {
-  awaitNode,
-  configure,
-  download,
-  isBroken,
-  isDisruptive,
-  needsDrain,
-  nodeLane,
-  withRegistration,
-} from "./machine";
+import { download, isDisruptive, needsDrain, type NodeWork, nodeWork } from "./machine";
 import { compact, type Lane, type MachineState, type NodeState, type Plan } from "./steps";
 
 export interface MinionsState {
@@ -26,25 +17,20 @@ function inBatches(lanes: Lane[], size: number): Plan {
   );
 }
 
-export function planMinions({ machines: found, unreachable, nodes, flannel, maxUnavailable }: MinionsState): Plan {
-  const machines = found.map((machine) => withRegistration(machine, nodes, flannel));
+export function planMinions({ machines, unreachable, nodes, flannel, maxUnavailable }: MinionsState): Plan {
   const staying = new Set([...machines.map(({ name }) => name), ...unreachable]);
   const leavers = nodes.map(({ name }) => name).filter((name) => !staying.has(name));
-
-  const lane = (state: MachineState): Lane => [
-    ...(needsDrain(state) ? [{ kind: "drain", machine: state.name } as const] : []),
-    ...configure(state, "flotilla-host"),
-    ...nodeLane(state, nodes),
-    ...awaitNode(state),
+  const work = machines.map((machine) => nodeWork(machine, nodes, flannel));
+  const restartLane = ({ rest, update }: NodeWork): Lane => [
+    ...(needsDrain(rest) ? [{ kind: "drain", machine: rest.name } as const] : []),
+    ...update,
   ];
-  // What is already broken goes first, so that a bad setting stops there and reaches no working minion.
-  const restarts = machines.filter(isDisruptive).sort((a, b) => Number(isBroken(b)) - Number(isBroken(a)));
 
   return compact([
     leavers.map((machine) => [{ kind: "checkVolumes", machine }]),
     download(machines),
-    machines.filter((machine) => !isDisruptive(machine)).map(lane),
-    ...inBatches(restarts.map(lane), maxUnavailable),
+    work.map(({ mend, rest, update }) => [...mend, ...(isDisruptive(rest) ? [] : update)]),
+    ...inBatches(work.filter(({ rest }) => isDisruptive(rest)).map(restartLane), maxUnavailable),
     ...inBatches(
       leavers.map((machine) => [
         { kind: "drain", machine },

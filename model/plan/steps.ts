@@ -48,8 +48,8 @@ export type Step = { machine: string } & (
   | { kind: "awaitNode" }
   | { kind: "checkVolumes" }
   | { kind: "drain" }
-  /** Stops a leaver's services, if it can be reached. */
-  | { kind: "retire" }
+  /** Stops a leaver's services, or only the ones named, if it can be reached. */
+  | { kind: "retire"; services?: string[] }
   | { kind: "deleteNode" }
 );
 
@@ -90,11 +90,11 @@ const phrases = {
   awaitNode: "wait for the Node to be ready",
   checkVolumes: "check for node-local volumes",
   drain: "drain",
-  retire: "stop its services",
   deleteNode: "remove the Node",
 };
 
 export function describeStep(step: Step): string {
   if (step.kind === "configure") return describeChanges(step.changes);
-  return step.kind === "stop" ? `stop ${step.services.join(", ")}` : phrases[step.kind];
+  if (step.kind !== "stop" && step.kind !== "retire") return phrases[step.kind];
+  return `stop ${step.services?.join(", ") ?? "its services"}`;
 }
