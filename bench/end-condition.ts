@@ -1,6 +1,10 @@
 import { execInPod } from "../remote/exec";
 import type { Kubernetes } from "../remote/kubernetes";
 import { type Pod, troubleOf } from "../model/pod";
+import { apiUrl } from "../model/addresses";
+import { isReady, type Node } from "../model/node";
+import { https } from "../remote/https";
+import type { Contender, Shape } from "./contender";
 import { until } from "../remote/wait";
 
 /** The same for both sides: a pod on each minion, every one of which answers the first by the Service's name. */
@@ -39,5 +43,24 @@ export async function awaitService(api: Kubernetes, image: string, minions: numb
     ]);
     for (const name of names.trim().split("\n")) answered.add(name);
     if (answered.size < minions) throw new Error(`${answered.size} pods have answered`);
+  });
+}
+
+/** Exactly the wanted nodes, all ready at the version, and every master's API server ready, which takes a voting etcd. */
+export async function awaitHealthy(
+  { api, masters }: Awaited<ReturnType<Contender["look"]>>,
+  shape: Shape,
+): Promise<void> {
+  await until("the cluster was not healthy", 300, async () => {
+    const nodes = await api.list<Node>("/api/v1/nodes");
+    const isFit = (node: Node) =>
+      isReady(node) && !node.spec.unschedulable && node.status.nodeInfo.kubeletVersion === `v${shape.version}`;
+    if (nodes.length !== shape.masters + shape.minions || !nodes.every(isFit))
+      throw new Error("not every node is ready");
+    for (const { address } of masters) {
+      await https(`${apiUrl(address)}/readyz`, { tls: api.tls });
+      if (!(await https(`${apiUrl(address)}/version`, { tls: api.tls })).includes(`"v${shape.version}"`))
+        throw new Error(`${address} is old`);
+    }
   });
 }

@@ -1,18 +1,23 @@
 import { apiOf, LabStack } from "../lab/stack";
-import { imageOf } from "../model/release";
-import { awaitService } from "./end-condition";
-import { argsOf, labSettings, type Shape } from "./shape";
+import type { Contender, Shape } from "./contender";
+import { argsOf } from "./settings";
 
-/** Seconds for the whole `pulumi up`, its preview included, and the end condition. */
-export async function createWithFlotilla(shape: Shape): Promise<number> {
+/** Each operation is the whole command, its preview included. */
+export async function flotilla(shape: Shape): Promise<Contender> {
   const stack = await LabStack.create("bench", argsOf(shape));
-  try {
-    const started = performance.now();
-    await stack.pulumi("up", "--yes");
-    const { kubeconfig } = await stack.outputs();
-    await awaitService(apiOf(kubeconfig), imageOf(labSettings(shape).release, "busybox"), shape.minions);
-    return (performance.now() - started) / 1000;
-  } finally {
-    await stack.remove();
-  }
+  let first = "";
+  return {
+    create: async () => void (await stack.pulumi("up", "--yes")),
+    async upgrade(version) {
+      stack.configure({ version });
+      await stack.pulumi("up", "--yes");
+    },
+    replaceFirstMaster: async () => void (await stack.run("flotilla", "replace", first, "--yes")),
+    async look() {
+      const { kubeconfig, masters } = await stack.outputs();
+      first = masters[0]?.name ?? "";
+      return { api: apiOf(kubeconfig), masters };
+    },
+    remove: () => stack.remove(),
+  };
 }

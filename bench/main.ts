@@ -1,13 +1,22 @@
 import { Argument, program } from "commander";
 import { messageOf } from "../model/errors";
-import { createWithFlotilla } from "./flotilla";
-import { createWithKubeadm } from "./kubeadm";
+import { type Benchmark, benchmarks } from "./benchmarks";
+import { flotilla } from "./flotilla";
+import { kubeadm } from "./kubeadm";
 
-const small = { masters: 3, minions: 2 };
+const sides = { ours: flotilla, baseline: kubeadm };
 
-const benchmarks = {
-  create: { ours: () => createWithFlotilla(small), baseline: () => createWithKubeadm(small) },
-};
+async function seconds(benchmark: Benchmark, side: keyof typeof sides): Promise<number> {
+  const contender = await sides[side](benchmark.shape);
+  try {
+    await benchmark.prepare?.(contender, benchmark.shape);
+    const started = performance.now();
+    await benchmark.work(contender, benchmark.shape);
+    return (performance.now() - started) / 1000;
+  } finally {
+    await contender.remove();
+  }
+}
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
 const rounded = (value: number, digits: number) => Number(value.toFixed(digits));
@@ -17,25 +26,17 @@ program
   .description("Times Flotilla and kubeadm in turn. The last line is JSON, with the medians in seconds.")
   .addArgument(new Argument("<name>").choices(Object.keys(benchmarks)))
   .option("--runs <count>", "how many runs of each side", Number, 3)
-  .action(async (name: keyof typeof benchmarks, { runs }: { runs: number }) => {
+  .action(async (name: string, { runs }: { runs: number }) => {
     const times = { ours: [] as number[], baseline: [] as number[] };
     for (let run = 1; run <= runs; run++) {
       for (const side of ["ours", "baseline"] as const) {
-        const seconds = await benchmarks[name][side]();
-        times[side].push(seconds);
-        console.log(`${name}, run ${run}, ${side}: ${seconds.toFixed(1)} s`);
+        times[side].push(await seconds(benchmarks[name] as Benchmark, side));
+        console.log(`${name}, run ${run}, ${side}: ${times[side].at(-1)?.toFixed(1)} s`);
       }
     }
     const [ours, baseline] = [median(times.ours), median(times.baseline)];
-    console.log(
-      JSON.stringify({
-        name,
-        runs,
-        ours: rounded(ours, 1),
-        baseline: rounded(baseline, 1),
-        ratio: rounded(ours / baseline, 2),
-      }),
-    );
+    const figures = { ours: rounded(ours, 1), baseline: rounded(baseline, 1), ratio: rounded(ours / baseline, 2) };
+    console.log(JSON.stringify({ name, runs, ...figures }));
   })
   .parseAsync()
   .catch((error: unknown) => {

@@ -1,10 +1,12 @@
 // Finds clusters in a stack's state by resource type, so that any program which uses the components will do.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import type { Machine, Pki } from "../model/cluster";
+import type { ClusterSettings, Machine, MasterSettings, Pki, PoolSettings, Roster } from "../model/cluster";
 import { FlotillaError } from "../model/errors";
-import type { MastersInputs } from "../providers/dynamic/pool/masters";
-import type { MinionsInputs } from "../providers/dynamic/pool/minions";
+import { hasPassed } from "../model/service";
+import type { IdentityOut } from "../providers/dynamic/identity";
+import type { PoolInputs, PoolOut } from "../providers/dynamic/pool/pool";
+import type { RosterOut } from "../providers/dynamic/roster";
 import { typeOf } from "../providers/dynamic/types";
 import type { Kind } from "../providers/host";
 
@@ -13,20 +15,26 @@ export interface StackOptions {
   cluster?: string;
 }
 
+/** A cluster as the last `pulumi up` meant it to be, whether or not that run finished. */
 export interface FoundCluster {
-  name: string;
+  settings: ClusterSettings;
   pki: Pki;
-  masters: MastersInputs;
-  groups: MinionsInputs[];
+  masters: Roster<MasterSettings>;
+  rosters: Roster[];
   machines: Machine[];
+  /** The URN of each machine's identity, by the machine's name. Replacing it replaces the machine. */
+  identities: Map<string, string>;
+  /** Whether the stack is being updated, or an update was killed. */
+  updating: boolean;
+  /** Whether some pool has not caught up with its roster. */
+  unfinished: boolean;
+  renewalDue: boolean;
 }
 
-interface Resource {
-  urn: string;
-  type: string;
-  /** Replaced, and waiting to be deleted. */
-  delete?: boolean;
-  outputs: unknown;
+interface Deployment {
+  /** One marked `delete` has been replaced, and is waiting to be deleted. */
+  resources?: { urn: string; type: string; delete?: boolean; outputs: unknown }[];
+  pending_operations?: unknown[];
 }
 
 const secretSignature = "4dabf18193072939515e22adb298388d";
@@ -36,36 +44,66 @@ function reveal(_key: string, value: unknown): unknown {
   return isSecret ? JSON.parse(String(value.plaintext), reveal) : value;
 }
 
-async function exportState(stack: string | undefined): Promise<Resource[]> {
+async function exportState(stack: string | undefined): Promise<Deployment> {
   const args = ["stack", "export", "--show-secrets", "--non-interactive", ...(stack ? [`--stack=${stack}`] : [])];
   const { stdout } = await promisify(execFile)("pulumi", args, { maxBuffer: 2 ** 30 }).catch((error: unknown) => {
     const { code, stderr } = error as { code?: unknown; stderr?: string };
     const cause = code === "ENOENT" ? "`pulumi` is not on the PATH" : stderr?.trim().replace(/^error: /, "");
     throw new FlotillaError(`The stack's state cannot be read: ${cause}`);
   });
-  const { deployment } = JSON.parse(stdout, reveal) as { deployment: { resources?: Resource[] } };
-  return deployment.resources?.filter((resource) => !resource.delete) ?? [];
+  return (JSON.parse(stdout, reveal) as { deployment: Deployment }).deployment;
 }
 
-export async function findCluster({ stack, cluster: wanted }: StackOptions): Promise<FoundCluster> {
-  const resources = await exportState(stack);
-  const all = <Outputs>(kind: Kind) =>
-    resources.filter(({ type }) => type === typeOf(kind)).map(({ outputs }) => outputs as Outputs);
-  const pools = all<MastersInputs>("Masters");
-  const names = pools.map(({ settings }) => settings.cluster.name);
-  const [masters, another] = pools.filter(({ settings }) => wanted === undefined || settings.cluster.name === wanted);
-  if (pools.length === 0)
-    throw new FlotillaError("The stack has no cluster yet: run `pulumi up`, or name another with --stack");
-  if (!masters || another)
-    throw new FlotillaError(`Name one of the stack's clusters with --cluster: ${names.join(", ")}`);
+export async function findClusters(stack: string | undefined): Promise<FoundCluster[]> {
+  const { resources = [], pending_operations: pending = [] } = await exportState(stack);
+  const all = <Outputs>(...kinds: Kind[]) =>
+    resources
+      .filter((resource) => !resource.delete && kinds.map(typeOf).includes(resource.type))
+      .map(({ urn, outputs }) => ({ urn, ...(outputs as Outputs) }));
+  const pools = all<PoolInputs<PoolSettings> & { out: PoolOut }>("Masters", "Minions");
+  const isBehind = ({ owner, revision }: Roster) =>
+    !pools.some(({ roster }) => roster.owner === owner && roster.revision === revision);
 
-  const { id, name } = masters.settings.cluster;
-  const groups = all<MinionsInputs>("Minions").filter(({ settings }) => settings.cluster.id === id);
-  return {
-    name,
-    pki: masters.secrets.pki,
-    masters,
-    groups,
-    machines: [masters, ...groups].flatMap(({ machines }) => machines),
-  };
+  return all<{ out: { clusterId: string }; secretOut: Pki }>("Pki").flatMap(
+    ({ out: { clusterId }, secretOut: pki }) => {
+      const rosters = all<{ machines: Machine[]; settings: PoolSettings; out: RosterOut }>("Roster")
+        .filter(({ settings }) => settings.cluster.id === clusterId)
+        .map(({ machines, settings, out }): Roster => ({ machines, settings, ...out }));
+      const masters = rosters.find(({ machines }) => machines.some(({ role }) => role === "master")) as
+        Roster<MasterSettings> | undefined;
+      if (!masters) return [];
+      return {
+        settings: masters.settings.cluster,
+        pki,
+        masters,
+        rosters,
+        machines: [masters, ...rosters.filter((roster) => roster !== masters)].flatMap(({ machines }) => machines),
+        identities: new Map(all<{ out: IdentityOut }>("Identity").map(({ urn, out }) => [out.name, urn])),
+        updating: pending.length > 0,
+        unfinished: rosters.some(isBehind),
+        renewalDue: all<{ out: { renewAt?: string } }>("Masters", "Minions", "Kubeconfig").some(({ out }) =>
+          hasPassed(out.renewAt),
+        ),
+      };
+    },
+  );
+}
+
+export function chooseCluster(clusters: FoundCluster[], wanted: string | undefined): FoundCluster {
+  const [cluster, another] = clusters.filter(({ settings }) => wanted === undefined || settings.name === wanted);
+  if (cluster && !another) return cluster;
+  if (clusters.length === 0)
+    throw new FlotillaError("The stack has no cluster yet: run `pulumi up`, or name another with --stack");
+  throw new FlotillaError(
+    `Name one of the stack's clusters with --cluster: ${clusters.map(({ settings }) => settings.name).join(", ")}`,
+  );
+}
+
+export const findCluster = async ({ stack, cluster }: StackOptions): Promise<FoundCluster> =>
+  chooseCluster(await findClusters(stack), cluster);
+
+export function findMachine({ machines }: FoundCluster, name: string): Machine {
+  const machine = machines.find((candidate) => candidate.name === name);
+  if (machine) return machine;
+  throw new FlotillaError(`The cluster has no machine ${JSON.stringify(name)}: \`flotilla status\` lists them`);
 }

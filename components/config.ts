@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
-import { parse } from "yaml";
 import { z } from "zod";
 import { parseConfig } from "../model/config/parse";
 import { configShape } from "../model/config/schema";
 import { FlotillaError, messageOf } from "../model/errors";
+import { readYaml } from "../model/yaml";
 import { cloudShape } from "../providers/clouds";
 
 export const clusterSchema = z.strictObject({ ...cloudShape, ...configShape });
@@ -17,7 +17,7 @@ export type ClusterArgs = z.input<typeof clusterSchema>;
 function siteDefaults(): unknown {
   const file = process.env.FLOTILLA_DEFAULTS;
   try {
-    return file ? parse(readFileSync(file, "utf8")) : {};
+    return file ? readYaml(readFileSync(file, "utf8")) : {};
   } catch (error) {
     throw new FlotillaError(
       `FLOTILLA_DEFAULTS is ${JSON.stringify(file)}, which cannot be read as YAML: ${messageOf(error)}`,

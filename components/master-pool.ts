@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { apiUrl } from "../model/addresses";
 import type { ClusterSettings } from "../model/cluster";
-import { flannelConfig } from "../model/flannel";
+import { networkRecord } from "../model/flannel";
 import { dnsLabel, etcdKeys, nodeLabels, slotsOf } from "../model/names";
 import type { Release } from "../model/release";
 import { declare, type Declared, type Lifted } from "../providers/dynamic/declare";
@@ -9,10 +9,8 @@ import { type ClusterArgs, type ClusterConfig, readConfig } from "./config";
 import type { Network } from "./network";
 import { declareRelease, declareRoster, declareSlots, describeSlots, type MachineInfo, type Slot } from "./pool-parts";
 
-type SharedKeys =
-  "version" | "balancers" | "api" | "allowPrivileged" | "allowCgroupV1" | "extraArgs" | "releases" | "timeouts";
-
-export type MasterPoolArgs = { network: Network } & NonNullable<ClusterArgs["masters"]> & Pick<ClusterArgs, SharedKeys>;
+export type MasterPoolArgs = { network: Network } & NonNullable<ClusterArgs["masters"]> &
+  Omit<ClusterArgs, "cloud" | "local" | "region" | "zones" | "network" | "masters" | "minions">;
 
 /** The masters and their balancers: a working cluster, to which minion groups can be added. */
 export class MasterPool extends pulumi.ComponentResource {
@@ -45,8 +43,10 @@ export class MasterPool extends pulumi.ComponentResource {
     super("flotilla:index:MasterPool", name, {}, options);
 
     const { cloud } = network;
-    const { masters, balancers, releases } = config;
-    const pki = declare("Pki", name, {}, { parent: this });
+    const { masters, balancers, backups } = config;
+    const endpoint = network.fabric.createEndpoint(name, this);
+    const rotation = config.rotation && { phase: config.rotation, endpoint };
+    const pki = declare("Pki", name, { cluster: dnsLabel(name, 63), rotation }, { parent: this });
     const frame = {
       name,
       parent: this,
@@ -54,9 +54,7 @@ export class MasterPool extends pulumi.ComponentResource {
       pki,
       architecture: masters.architecture ?? cloud.defaults.architecture,
     };
-    const request = { version: config.version, versions: releases.versions, images: releases.images };
-    const { release } = declareRelease(frame, "master", config, request).out;
-    const endpoint = network.fabric.createEndpoint(name, this);
+    const { release, releaseInputs } = declareRelease(frame, "master", config);
     const [masterSlots = [], balancerSlots = []] = [["master", masters] as const, ["balancer", balancers] as const].map(
       ([role, pool]) =>
         declareSlots(frame, {
@@ -78,7 +76,10 @@ export class MasterPool extends pulumi.ComponentResource {
       network: config.network,
       allowCgroupV1: config.allowCgroupV1,
       timeouts: config.timeouts,
+      kubeletConfig: config.kubeletConfig,
+      sshKeys: config.access.sshKeys,
     };
+    const { s3 } = backups;
     const { inputs, intake } = declareRoster(frame, [...masterSlots, ...balancerSlots], {
       name: "master",
       cluster,
@@ -86,17 +87,25 @@ export class MasterPool extends pulumi.ComponentResource {
       extraArgs: config.extraArgs,
       labels: { [nodeLabels.master]: "" },
       taints: masters.schedulable ? [] : [{ key: nodeLabels.master, value: "", effect: "NoSchedule" as const }],
-      extraNames: config.api.extraNames,
+      ...config.api,
+      bindings: config.access.bindings,
+      backups: { ...backups, s3: s3 && { url: s3.url, region: s3.region, accessKeyId: s3.accessKeyId } },
       allowPrivileged: config.allowPrivileged === "auto" ? config.network.cni === "none" : config.allowPrivileged,
     });
-    const pool = declare("Masters", name, inputs, { parent: this, dependsOn: intake });
+    const withS3 = { ...inputs.secrets, s3Secret: s3?.secretAccessKey as pulumi.Input<string> | undefined };
+    const pool = declare(
+      "Masters",
+      name,
+      { ...inputs, releaseInputs, secrets: withS3 },
+      { parent: this, dependsOn: intake },
+    );
     this.base = { config, network, pki, cluster, release, pool, masters: masterSlots.map(({ machine }) => machine) };
 
     const { secrets } = inputs;
     const afterPool = { parent: this, dependsOn: pool };
     const records = {
       cluster: pki.out.clusterId,
-      network: JSON.stringify({ ...flannelConfig(config.network), ServiceNetwork: config.network.serviceCidr }),
+      network: networkRecord(config.network),
     };
     for (const record of ["cluster", "network"] as const) {
       const entry = { key: etcdKeys[record], value: records[record], masters: this.base.masters, secrets };
@@ -104,12 +113,7 @@ export class MasterPool extends pulumi.ComponentResource {
     }
 
     const names = masterSlots.map(({ machine }) => machine.name);
-    const ready = declare(
-      "Readiness",
-      name,
-      { cluster, masters: names, revision: inputs.roster.revision, secrets },
-      afterPool,
-    );
+    const ready = declare("Readiness", name, { cluster, masters: names, runs: pool.out.runs, secrets }, afterPool);
     this.endpoint = endpoint.externalAddress.apply(apiUrl);
     const access = { name: cluster.name, server: this.endpoint, secrets };
     this.kubeconfig = declare("Kubeconfig", name, access, { parent: this, dependsOn: ready }).secretOut;

@@ -1,8 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { companions } from "../model/artifacts";
 import type { MinionGroupInput } from "../model/config/schema";
 import { dnsLabel, slotsOf } from "../model/names";
-import type { PinRequest, Release } from "../model/release";
 import { declare } from "../providers/dynamic/declare";
 import { readConfig } from "./config";
 import type { MasterPool } from "./master-pool";
@@ -13,15 +11,6 @@ export type MinionGroupArgs = MinionGroupInput & {
   /** The Nodes' `flotilla/pool` label. Unset: the component's name. */
   group?: string;
 };
-
-/** Minions run exactly what their masters have pinned. */
-function sameAs({ versions, images }: Release): PinRequest {
-  return {
-    version: versions.kubernetes,
-    versions: Object.fromEntries(companions.map((name) => [name, versions[name]])),
-    images,
-  };
-}
 
 /** Minions that are alike. A group grows, shrinks, comes and goes without touching the masters. */
 export class MinionGroup extends pulumi.ComponentResource {
@@ -45,7 +34,7 @@ export class MinionGroup extends pulumi.ComponentResource {
       pki,
       architecture: group.architecture ?? network.cloud.defaults.architecture,
     };
-    const { release } = declareRelease(frame, "minion", config, base.release.apply(sameAs)).out;
+    const { release, releaseInputs } = declareRelease(frame, "minion", config, base.release);
     const slots = declareSlots(frame, {
       ...group,
       role: "minion",
@@ -58,7 +47,12 @@ export class MinionGroup extends pulumi.ComponentResource {
     const settings = { name: groupName, cluster, release, extraArgs, labels, taints, maxUnavailable, without };
     const { inputs, intake } = declareRoster(frame, slots, settings);
     // When the whole cluster goes, there is nothing to drain for, and no API is needed.
-    const pool = declare("Minions", name, inputs, { parent: this, dependsOn: [intake, masters], deletedWith: masters });
+    const pool = declare(
+      "Minions",
+      name,
+      { ...inputs, releaseInputs },
+      { parent: this, dependsOn: [intake, masters], deletedWith: masters },
+    );
 
     this.minions = describeSlots(slots, pool);
     this.done = pool.id;

@@ -23,7 +23,9 @@ export class Network extends pulumi.ComponentResource {
 
   constructor(name: string, args: NetworkArgs = {}, options?: pulumi.ComponentResourceOptions) {
     const { cloud, local, region, zones, ...ranges } = args;
-    const smallest = { masters: { count: 1 }, balancers: { count: 0 }, minions: {} };
+    // The rest of the cluster is not known here, so it is as undemanding as can be.
+    const releases = { regionFallback: true, registries: {}, urls: {} };
+    const smallest = { masters: { count: 1 }, balancers: { count: 0 }, minions: {}, releases };
     const config = readConfig({ cloud, local, region, zones, network: ranges, ...smallest });
     super("flotilla:index:Network", name, {}, options);
 

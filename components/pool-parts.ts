@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Architecture } from "../model/artifacts";
 import type { Endpoint, Machine, PoolSettings, Role } from "../model/cluster";
-import { nearestFirst, type PinRequest, type Release } from "../model/release";
+import { nearestFirst, type Release, requestFor } from "../model/release";
 import { artifactsOf } from "../model/software";
 import { declare, type Declared, type Lifted } from "../providers/dynamic/declare";
 import type { ClusterConfig } from "./config";
@@ -61,15 +61,11 @@ export function declareSlots({ parent, network, pki, architecture }: PoolFrame, 
   });
 }
 
-export function declareRelease(
-  frame: PoolFrame,
-  role: Role,
-  config: ClusterConfig,
-  request: Lifted<PinRequest>,
-): Declared<"Release"> {
-  const { mirrors, registries, regionFallback, urls, checksums } = config.releases;
-  const inputs = {
-    request,
+/** Pins a pool's release: as config asks or, for minions, exactly as `pinnedAs` is. */
+export function declareRelease(frame: PoolFrame, role: Role, config: ClusterConfig, pinnedAs?: pulumi.Output<Release>) {
+  const { mirrors, registries, regionFallback, urls, checksums, versions, images } = config.releases;
+  const releaseInputs = {
+    request: { version: config.version, versions, images },
     architecture: frame.architecture,
     names: artifactsOf(role, config.network.cni),
     mirrors: nearestFirst(mirrors, config.region, regionFallback).flat(),
@@ -77,7 +73,9 @@ export function declareRelease(
     urls,
     checksums,
   };
-  return declare("Release", frame.name, inputs, { parent: frame.parent });
+  const request = pinnedAs?.apply(requestFor) ?? releaseInputs.request;
+  const { release } = declare("Release", frame.name, { ...releaseInputs, request }, { parent: frame.parent }).out;
+  return { release, releaseInputs };
 }
 
 /** The inputs of a pool's resource, and the resource that it must wait for. */

@@ -1,4 +1,5 @@
 // Every program that the lab runs, from conda-forge, Go modules and Debian.
+import { existsSync } from "node:fs";
 import { readdir, readFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { built, run } from "./build";
@@ -74,18 +75,16 @@ export async function goPrograms(name: string, packages: string[]): Promise<stri
       // runc and flannel's udp back-end are partly written in C.
       env: { ...process.env, CGO_ENABLED: "1" },
     });
-    if (packages.includes(etcdPackage)) await rename(join(folder, "server"), join(folder, "etcd"));
+    if (existsSync(join(folder, "server"))) await rename(join(folder, "server"), join(folder, "etcd"));
   });
 }
-
-const etcdPackage = "go.etcd.io/etcd/server/v3";
 
 export function clusterPrograms(): Promise<string> {
   const containerd = ["containerd", "containerd-shim-runc-v2", "ctr"].map(
     (name) => `github.com/containerd/containerd/v2/cmd/${name}`,
   );
   return goPrograms("cluster-programs", [
-    etcdPackage,
+    ...["server", "etcdctl", "etcdutl"].map((name) => `go.etcd.io/etcd/${name}/v3`),
     ...containerd,
     "github.com/opencontainers/runc",
     "github.com/flannel-io/flannel",

@@ -64,7 +64,7 @@ export function officialSource(name: ArtifactName, version: string, arch: Archit
 
 /** The programs that Flotilla takes from each artifact that is a gzipped tar. Any other artifact is one program. */
 export const archivePrograms: Partial<Record<ArtifactName, readonly string[]>> = {
-  etcd: ["etcd"],
+  etcd: ["etcd", "etcdctl", "etcdutl"],
   containerd: ["containerd", "containerd-shim-runc-v2", "ctr"],
   "cni-plugins": ["bandwidth", "bridge", "host-local", "loopback", "portmap"],
 };

@@ -31,11 +31,22 @@ export interface Credential {
 
 export type AuthorityName = "kubernetes" | "etcd" | "frontProxy";
 
-export interface Pki {
+export interface SigningKeys {
   authorities: Record<AuthorityName, Credential>;
   serviceAccount: KeyPair;
-  encryptionKey: string;
+}
+
+export interface Pki extends SigningKeys {
+  /** The first encrypts. Old ones are kept, so that old snapshots stay readable. */
+  encryptionKeys: string[];
   ssh: KeyPair;
+  /** The last step of a rotation, and how many steps there have been. */
+  phase?: Config["rotation"];
+  generation: number;
+  /** Trusted but not signing: the next keys after `trust`, and the old ones after `reissue`. */
+  spare?: SigningKeys;
+  /** Each authority vouched for by the one before it, so that a pod which read an old one at its start carries on. */
+  bridges: string[];
 }
 
 /** The one address at which minions and users reach the API. */
@@ -53,12 +64,13 @@ export interface CloudOverrides {
 }
 
 /** What every pool of a cluster agrees on. */
-export interface ClusterSettings extends Pick<Config, "network" | "allowCgroupV1" | "timeouts"> {
+export interface ClusterSettings extends Pick<Config, "network" | "allowCgroupV1" | "kubeletConfig" | "timeouts"> {
   id: string;
   name: string;
   region: string;
   endpoint: Endpoint;
   overrides: CloudOverrides;
+  sshKeys: string[];
 }
 
 export interface PoolSettings extends Pick<Config, "extraArgs">, Pick<MinionGroupConfig, "labels" | "taints"> {
@@ -67,9 +79,16 @@ export interface PoolSettings extends Pick<Config, "extraArgs">, Pick<MinionGrou
   release: Release;
 }
 
-export interface MasterSettings extends PoolSettings {
-  extraNames: string[];
+export interface MasterSettings
+  extends PoolSettings, Pick<Config["api"], "extraNames" | "oidc">, Pick<Config["access"], "bindings"> {
   allowPrivileged: boolean;
+  backups: Omit<Config["backups"], "s3"> & { s3?: { url: string; region: string; accessKeyId: string } };
+}
+
+export interface PoolSecrets {
+  pki: Pki;
+  /** `backups.s3.secretAccessKey`, which only masters get. */
+  s3Secret?: string;
 }
 
 export type MinionSettings = PoolSettings & Pick<MinionGroupConfig, "maxUnavailable" | "without">;

@@ -11,6 +11,7 @@ export interface Facts {
   cpus: number;
   memoryMiB: number;
   machineId: string;
+  bootId: string;
   /** The interface that holds the machine's address. */
   interface: string;
   /** The name of the systemd-networkd file that configures that interface, if one does. */
@@ -20,5 +21,8 @@ export interface Facts {
   hasEtcdData: boolean;
   /** The cluster whose etcd reached quorum with this machine in it. */
   marker: string;
+  /** The file names of its newest snapshot, and of the newest that it copied off the cluster. */
+  lastSnapshot: string;
+  lastCopy: string;
   services: Record<string, ServiceFacts>;
 }

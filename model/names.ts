@@ -15,6 +15,8 @@ export const nodeLabels = {
   master: "node-role.kubernetes.io/control-plane",
 } as const;
 
+export const backupTimer = "flotilla-backup.timer";
+
 export const etcdKeys = { cluster: "/flotilla/cluster", network: "/flotilla/network" } as const;
 
 /** Any text as a DNS label of at most `length` characters. */

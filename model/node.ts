@@ -12,7 +12,10 @@ export interface Node {
     annotations?: Record<string, string>;
   };
   spec: { podCIDR?: string; unschedulable?: boolean; taints?: { key: string; value?: string; effect: string }[] };
-  status: { conditions?: { type: string; status: string; message?: string }[]; nodeInfo: { machineID: string } };
+  status: {
+    conditions?: { type: string; status: string; message?: string }[];
+    nodeInfo: { machineID: string; kubeletVersion: string };
+  };
 }
 
 export interface NodeSettings {

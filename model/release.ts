@@ -72,8 +72,11 @@ function checkUpgrade(key: string, from: string, to: string): void {
   }
 }
 
-/** Defaults stay as they were pinned until the Kubernetes version changes, and then only move forward. */
-export function pin(request: PinRequest, pinned?: Pins): Pins {
+/**
+ * Defaults stay as they were pinned until the Kubernetes version changes, and then only move forward. An image that
+ * `pinnedBy` overrode was never a default.
+ */
+export function pin(request: PinRequest, pinned?: Pins, pinnedBy?: PinRequest): Pins {
   const kubernetes = kubernetesVersion(request.version, pinned?.versions.kubernetes);
   const base = pinned?.versions.kubernetes === kubernetes ? pinned : catalogue;
   const ahead = Object.entries(pinned?.versions ?? {}).filter(([name, version]) =>
@@ -84,7 +87,8 @@ export function pin(request: PinRequest, pinned?: Pins): Pins {
     checkUpgrade("version", pinned.versions.kubernetes, kubernetes);
     checkUpgrade("releases.versions.etcd", pinned.versions.etcd, versions.etcd);
   }
-  return { versions, images: { ...base.images, ...request.images } };
+  const defaults = Object.entries(base.images).filter(([name]) => !(name in (pinnedBy?.images ?? {})));
+  return { versions, images: { ...catalogue.images, ...Object.fromEntries(defaults), ...request.images } };
 }
 
 /** The stack's own region first, then the others by name when fallback is on. */
@@ -125,4 +129,9 @@ export function locate(name: ArtifactName, { pins, architecture, mirrors, urls, 
 export function imageOf({ images, registries }: Release, name: ImageName): string {
   const [registry] = registries;
   return registry ? images[name].replace(/^[^/]+/, () => registry.replace(/^\w+:\/\//, "")) : images[name];
+}
+
+/** A request that pins exactly these. */
+export function requestFor({ versions: { kubernetes, ...versions }, images }: Pins): PinRequest {
+  return { version: kubernetes, versions, images };
 }

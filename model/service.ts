@@ -55,6 +55,7 @@ export interface ServiceRecord {
   parts: Record<string, string>;
   /** When its certificates are due for renewal. */
   renewAt?: string;
+  expiresAt?: string;
 }
 
 export interface ServiceFacts {
@@ -84,10 +85,14 @@ export function partsOf({ files, certificates = [], programs = [] }: Service): S
   ]);
 }
 
+export const hasPassed = (time: string | undefined, now = new Date()): boolean =>
+  time !== undefined && new Date(time) <= now;
+
 function changeOf(service: Service, facts: ServiceFacts | undefined, now: Date): Omit<Change, "service"> | undefined {
   if (!facts) return { action: "install", reason: "it is new" };
   if (!facts.record) return { action: "repair", reason: "its last change did not finish" };
   if (!facts.active) return { action: "repair", reason: "it is not running" };
+  if (hasPassed(facts.record.expiresAt, now)) return { action: "repair", reason: "its certificates have expired" };
 
   const [had, wanted] = [facts.record.parts, partsOf(service)];
   const changed = Object.keys({ ...had, ...wanted }).filter((path) => had[path] !== wanted[path]);
@@ -96,7 +101,7 @@ function changeOf(service: Service, facts: ServiceFacts | undefined, now: Date):
     return { action: "restart", reason, upgrade: service.programs?.some(({ path }) => changed.includes(path)) };
   }
   if (!facts.intact) return { action: "restart", reason: "its files were edited on the machine" };
-  if (facts.record.renewAt && new Date(facts.record.renewAt) <= now) {
+  if (hasPassed(facts.record.renewAt, now)) {
     return { action: "restart", reason: "its certificates are due for renewal" };
   }
   return changed.length > 0 ? { action: "write", reason } : undefined;

@@ -12,8 +12,8 @@ export function artifactsOf(role: Role, cni: "flannel" | "none"): ArtifactName[]
 }
 
 export const packages = {
-  all: ["ca-certificates", "curl", "iproute2", "openssl", "time-daemon"],
-  node: ["apparmor", "conntrack", "ethtool", "iptables", "kmod", "libseccomp2", "procps"],
+  all: ["ca-certificates", "curl", "iproute2", "iptables", "openssl", "time-daemon"],
+  node: ["apparmor", "conntrack", "ethtool", "kmod", "libseccomp2", "procps"],
   balancer: ["haproxy", "keepalived"],
 };
 

@@ -7,6 +7,22 @@ export interface EtcdMember {
   isLearner?: boolean;
 }
 
+export interface EtcdStatus {
+  id: string;
+  leader: string;
+  version: string;
+  revision: string;
+  bytes: number;
+  bytesInUse: number;
+  /** Whether the cluster has run out of quota, and takes no writes. */
+  full: boolean;
+}
+
+interface StatusAnswer extends Record<"leader" | "version" | "dbSize" | "dbSizeInUse", string> {
+  header: { member_id: string; revision: string };
+  errors?: string[];
+}
+
 const encode = (text: string) => Buffer.from(text).toString("base64");
 const decode = (base64 = "") => Buffer.from(base64, "base64").toString();
 
@@ -32,13 +48,32 @@ export class Etcd {
     return (await this.call<{ members: EtcdMember[] }>("cluster/member/list", { linearizable: true }, 3)).members;
   }
 
-  async status(): Promise<{ id: string; leader: string }> {
-    const { header, leader } = await this.call<{ header: { member_id: string }; leader: string }>(
-      "maintenance/status",
-      {},
-      3,
-    );
-    return { id: header.member_id, leader };
+  async status(): Promise<EtcdStatus> {
+    const answer = await this.call<StatusAnswer>("maintenance/status", {}, 3);
+    const { header, leader, version, errors = [] } = answer;
+    const sizes = { bytes: Number(answer.dbSize), bytesInUse: Number(answer.dbSizeInUse) };
+    return {
+      id: header.member_id,
+      revision: header.revision,
+      leader,
+      version,
+      ...sizes,
+      full: errors.join().includes("NOSPACE"),
+    };
+  }
+
+  /** Drops the history before a revision. */
+  async compact(revision: string): Promise<void> {
+    await this.call("kv/compaction", { revision, physical: true }, 600);
+  }
+
+  /** Gives the free space in this member's file back. The member serves nothing meanwhile. */
+  async defragment(): Promise<void> {
+    await this.call("maintenance/defragment", {}, 600);
+  }
+
+  async clearSpaceAlarm(memberID: string): Promise<void> {
+    await this.call("maintenance/alarm", { action: "DEACTIVATE", alarm: "NOSPACE", memberID });
   }
 
   async addLearner(peerUrl: string): Promise<void> {

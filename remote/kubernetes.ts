@@ -1,5 +1,5 @@
 import { Agent } from "node:https";
-import { HttpError, https, type HttpsRequest, type TlsIdentity } from "./https";
+import { type Dial, HttpError, https, type HttpsRequest, type TlsIdentity } from "./https";
 
 export interface KubernetesObject {
   apiVersion: string;
@@ -26,10 +26,11 @@ export class Kubernetes {
   constructor(
     readonly url: string,
     readonly tls: TlsIdentity,
+    private readonly dial?: Dial,
   ) {}
 
   text(path: string, options: Partial<HttpsRequest> = {}): Promise<string> {
-    return https(this.url + path, { tls: this.tls, agent: this.agent, ...options });
+    return https(this.url + path, { tls: this.tls, agent: this.agent, dial: this.dial, ...options });
   }
 
   private async json<Answer>(path: string, options?: Partial<HttpsRequest>): Promise<Answer> {

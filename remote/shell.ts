@@ -1,7 +1,8 @@
 /** A shell function's name, and its arguments. */
 export type Call = readonly [name: string, ...args: (string | number)[]];
 
-export const quote = (value: string | number): string => `'${String(value).replaceAll("'", String.raw`'\''`)}'`;
+export const quote = (value: string | number): string =>
+  /^[\w/.-]+$/.test(String(value)) ? String(value) : `'${String(value).replaceAll("'", String.raw`'\''`)}'`;
 
 /**
  * A bash program that makes these calls to a library of functions. It is meant for standard input, so no argument

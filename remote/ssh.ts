@@ -1,10 +1,12 @@
-import type { Duplex } from "node:stream";
+import { type Duplex, Readable, type Writable } from "node:stream";
 import { text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import { Client, type ClientChannel } from "ssh2";
 import { ports } from "../model/addresses";
 import { FlotillaError } from "../model/errors";
 import { sshUser } from "../model/names";
+import { quote } from "./shell";
 
 export interface SshTarget {
   host: string;
@@ -12,6 +14,12 @@ export interface SshTarget {
   privateKey: string;
   /** The host keys to accept, as lines of `authorized_keys`. */
   hostKeys: string[];
+}
+
+export interface Streams {
+  input?: Readable;
+  /** Without it, what the command prints is returned. */
+  output?: Writable;
 }
 
 export class SshConnection {
@@ -42,21 +50,26 @@ export class SshConnection {
     });
   }
 
-  /** Runs a bash program as root, and returns what it printed. A failure carries what it said on standard error. */
-  async run(program: string, seconds: number): Promise<string> {
-    const channel = await promisify<string, ClientChannel>(this.client.exec.bind(this.client))(
-      `sudo -n timeout ${seconds} bash -s`,
-    );
+  /** Runs a command as root. A failure carries what it said on standard error. */
+  async stream(command: readonly string[], { input, output }: Streams, seconds: number): Promise<string> {
+    const line = `sudo -n timeout ${seconds} ${command.map(quote).join(" ")}`;
+    const channel = await promisify<string, ClientChannel>(this.client.exec.bind(this.client))(line);
     const exit = new Promise<unknown>((resolve) => channel.once("close", resolve));
-    const output = Promise.all([text(channel), text(channel.stderr)]);
-    channel.end(program);
-    const [status, [stdout, stderr]] = await Promise.all([exit, output]);
+    // A command that ends early stops reading, and its status says why.
+    pipeline(input ?? Readable.from([]), channel.stdin).catch(() => channel.close());
+    const printed = output ? pipeline(channel.stdout, output).then(() => "") : text(channel);
+    const [status, stdout, stderr] = await Promise.all([exit, printed, text(channel.stderr)]);
     if (status === 0) return stdout;
-    const reason = status === 124 ? `it did not finish within ${seconds} s` : `it ended with status ${String(status)}`;
     if (typeof status !== "number") throw new FlotillaError("the SSH connection was lost");
+    const reason = status === 124 ? `it did not finish within ${seconds} s` : `it ended with status ${status}`;
     throw new FlotillaError(
       [status === 124 || stderr === "" ? reason : "", stderr.trimEnd()].filter(Boolean).join("\n"),
     );
+  }
+
+  /** Runs a bash program as root, and returns what it printed. */
+  run(program: string, seconds: number): Promise<string> {
+    return this.stream(["bash", "-s"], { input: Readable.from([program]) }, seconds);
   }
 
   /** A TCP connection made from the machine. */

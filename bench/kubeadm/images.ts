@@ -42,7 +42,7 @@ export async function publishKubeadm(version: string): Promise<Artifact> {
   await pushProgram("etcd", tags.etcd, await clusterPrograms());
   const { coredns, pause } = await clusterImages();
   await push({ ...coredns, reference: `coredns:${tags.coredns}` });
-  await push({ ...pause, reference: "pause:3.10.1" });
+  for (const tag of ["3.10", "3.10.1"]) await push({ ...pause, reference: `pause:${tag}` });
 
   const path = `dl.k8s.io/release/v${version}/bin/linux/amd64/kubeadm`;
   await mkdir(dirname(join(mirrorFolder, path)), { recursive: true });

@@ -10,6 +10,8 @@ export interface Subject {
   api: Kubernetes;
   /** A namespace that exists for this validation alone. */
   namespace: string;
+  /** Nodes that have failed their own check. No pod is waited for there. */
+  down: Set<string>;
 }
 
 export interface Check {

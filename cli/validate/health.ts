@@ -22,10 +22,7 @@ async function masterWorks(subject: Subject, master: Machine): Promise<void> {
   const voters = (await etcd.members()).filter(({ isLearner }) => !isLearner).map(({ name }) => name);
   const masters = withRole(cluster.machines, "master").map(({ name }) => name);
   expect(voters.toSorted().join() === masters.toSorted().join(), `etcd's voters are ${voters.join(", ")}`);
-  expect(
-    (await etcd.get(etcdKeys.cluster)) === cluster.masters.settings.cluster.id,
-    "its etcd does not hold this cluster's identity",
-  );
+  expect((await etcd.get(etcdKeys.cluster)) === cluster.settings.id, "its etcd does not hold this cluster's identity");
 }
 
 export function healthChecks(subject: Subject): Check[] {
@@ -43,9 +40,13 @@ export function healthChecks(subject: Subject): Check[] {
     {
       name: `every node is ready (${nodes.length})`,
       run: () =>
-        onEach(nodes, async ({ name }) => {
-          const node = await api.get<Node>(`/api/v1/nodes/${name}`);
+        onEach(nodes, async (machine) => {
+          subject.down.add(machine.name);
+          // A Node still counts as ready for most of a minute after its machine has died.
+          await servicesRun(subject, machine);
+          const node = await api.get<Node>(`/api/v1/nodes/${machine.name}`);
           expect(isReady(node), readinessOf(node)?.message ?? "it has not reported");
+          subject.down.delete(machine.name);
         }),
     },
   ];

@@ -29,9 +29,9 @@ async function outcomeOf(check: Check): Promise<Outcome> {
 /** Proves that a cluster works, one line a check, and says whether all of them passed. */
 export async function validate(options: StackOptions & { json?: boolean }): Promise<boolean> {
   const cluster = await findCluster(options);
-  const api = await connectApi(cluster.masters.settings.cluster, cluster.pki);
+  const api = await connectApi(cluster.settings, cluster.pki);
   const namespace = `flotilla-validate-${randomBytes(3).toString("hex")}`;
-  const subject = { cluster, api, namespace };
+  const subject = { cluster, api, namespace, down: new Set<string>() };
   const path = `/api/v1/namespaces/${namespace}`;
 
   const outcomes: Outcome[] = [];
@@ -67,6 +67,6 @@ export async function validate(options: StackOptions & { json?: boolean }): Prom
   }
 
   const passed = outcomes.every(({ result }) => result !== "FAIL");
-  if (options.json) console.log(JSON.stringify({ cluster: cluster.name, passed, checks: outcomes }, null, 2));
+  if (options.json) console.log(JSON.stringify({ cluster: cluster.settings.name, passed, checks: outcomes }, null, 2));
   return passed;
 }

@@ -4,6 +4,7 @@ import { etcdClientUrl, ports } from "../../model/addresses";
 import { withRole } from "../../model/cluster";
 import { messageOf } from "../../model/errors";
 import { nodeLabels } from "../../model/names";
+import { trustedBy } from "../../model/rotation";
 import { clientIdentity } from "../../providers/dynamic/certificates";
 import { etcdOf } from "../../providers/dynamic/pool/etcd-access";
 import { https, type TlsIdentity } from "../../remote/https";
@@ -62,7 +63,7 @@ export function securityChecks(subject: Subject): Check[] {
       name: "etcd refuses clients without a certificate from its own authority",
       run: () =>
         onEach(masters, async (master) => {
-          const ca = pki.authorities.etcd.certificate;
+          const ca = trustedBy(pki, "etcd");
           for (const tls of [{ ca }, { ...api.tls, ca }]) {
             const request = https(`${etcdClientUrl(master.address)}/version`, {
               tls,

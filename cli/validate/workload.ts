@@ -66,16 +66,13 @@ export function workloadChecks(subject: Subject): Check[] {
         };
         serviceAddress = (await api.post<{ spec: { clusterIP: string } }>(`${base}/services`, service)).spec.clusterIP;
         await onEach(nodes, async ({ name }) => {
+          expect(!subject.down.has(name), "it is not ready");
           await until("its pod was not accepted", 30, () => api.post(`${base}/pods`, probePod(subject, name)));
-          await until(
-            "its pod did not start",
-            Math.min(cluster.masters.settings.cluster.timeouts.service, 120),
-            async () => {
-              const pod = await api.get<Pod>(`${base}/pods/${name}`);
-              expect(!troubleOf(pod), troubleOf(pod) ?? "");
-              addresses.set(name, pod.status.podIP);
-            },
-          );
+          await until("its pod did not start", Math.min(cluster.settings.timeouts.service, 120), async () => {
+            const pod = await api.get<Pod>(`${base}/pods/${name}`);
+            expect(!troubleOf(pod), troubleOf(pod) ?? "");
+            addresses.set(name, pod.status.podIP);
+          });
         });
       },
     },
@@ -121,7 +118,7 @@ export function workloadChecks(subject: Subject): Check[] {
       run: () =>
         fromEachPod(async (exec, { name }) => {
           const answered = (await exec(fetch("http://probe/"))).trim();
-          expect(addresses.has(answered) && (answered !== name || nodes.length === 1), `only "${answered}" answered`);
+          expect(addresses.has(answered) && (answered !== name || addresses.size === 1), `only "${answered}" answered`);
         }),
     },
   ];

@@ -13,3 +13,8 @@ build_image() {
   echo "127.0.0.1 localhost" >"$1.new/etc/hosts"
   mv "$1.new" "$1"
 }
+
+# image_is_used NETWORK_FOLDER IMAGE
+image_is_used() {
+  [[ -n $(find "$1/machines" -maxdepth 2 -name image -lname "$2" 2>/dev/null) ]]
+}

@@ -4,6 +4,7 @@ import { type MasterSettings, type Roster, withRole } from "../../model/cluster"
 import { nodeLabels } from "../../model/names";
 import { imageOf } from "../../model/release";
 import { filled, fragment } from "../load";
+import { accessManifests } from "./access";
 
 /** DNS replicas never share a node, unless the cluster may be one machine for everything. */
 function spread({ machines, settings }: Roster<MasterSettings>): object {
@@ -27,7 +28,8 @@ export function manifests(roster: Roster<MasterSettings>): unknown[] {
     image: JSON.stringify(imageOf(release, "coredns")),
     spread: JSON.stringify(spread(roster)),
   });
-  return [fragment("manifests/roles.yaml"), dns].flatMap((text) =>
+  const own = [fragment("manifests/roles.yaml"), dns].flatMap((text) =>
     Array.from(parseAllDocuments(text), (document): unknown => document.toJS()),
   );
+  return [...own, ...accessManifests(roster.settings)];
 }

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Sent ahead of every other script.
-export records=/var/lib/flotilla/services marker=/var/lib/flotilla/etcd-initialised etcd_data=/var/lib/etcd
+export records=/var/lib/flotilla/services marker=/var/lib/flotilla/etcd-initialised
+export etcd_data=/var/lib/etcd snapshots=/var/lib/etcd-snapshots
 
 fail() {
   printf '%s\n' "$@" >&2

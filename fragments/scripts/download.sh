@@ -3,24 +3,27 @@
 store=/opt/flotilla
 downloads=()
 
+# run_apt ARGUMENT...: waits out unattended upgrades, which often hold the lock at first boot.
+run_apt() {
+  export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
+  local apt=(apt-get --quiet --yes --option Acquire::Retries=2 --option Dpkg::Options::=--force-confold) failures=0 log
+  until log=$({ dpkg --configure --pending && "${apt[@]}" update && "${apt[@]}" "$@"; } 2>&1); do
+    if [[ ! $log =~ (get|acquire).*\ lock|lock\ was\ locked|locked\ by ]]; then failures=$((failures + 1)); fi
+    if ((failures == 3 || SECONDS > 900)); then fail "apt-get $* failed:" "$(tail -n 10 <<<"$log")"; fi
+    pause 2
+  done
+}
+
 install_packages() {
-  local installed package missing=() log
+  local installed package missing=()
   installed=$(dpkg-query --show --showformat '${db:Status-Abbrev} ${Package} ${Provides}\n' | grep '^.i ' | tr ',\n' '  ')
   for package; do
     # Any time daemon will do.
     if [[ $installed != *" $package "* ]]; then missing+=("${package/time-daemon/systemd-timesyncd}"); fi
   done
   ((${#missing[@]} > 0)) || return 0
-
-  echo "note installing ${missing[*]}"
-  export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
-  local apt=(apt-get --quiet --yes --option Acquire::Retries=2 --option Dpkg::Options::=--force-confold) failures=0
-  until log=$({ dpkg --configure --pending && "${apt[@]}" update && "${apt[@]}" install --no-install-recommends "${missing[@]}"; } 2>&1); do
-    # Unattended upgrades often hold the lock at first boot.
-    if [[ ! $log =~ (get|acquire).*\ lock|lock\ was\ locked|locked\ by ]]; then failures=$((failures + 1)); fi
-    if ((failures == 3 || SECONDS > 900)); then fail "could not install ${missing[*]}:" "$(tail -n 10 <<<"$log")"; fi
-    pause 2
-  done
+  echo "note installed ${missing[*]}"
+  run_apt install --no-install-recommends "${missing[@]}"
 }
 
 # attempt URL SUM FILE [CURL_OPTION...]: prints the reason if it fails.

@@ -9,6 +9,7 @@ observe_host() {
   echo "cpus $(nproc)"
   awk '$1 == "MemTotal:" { print "memoryMiB", int($2 / 1024) }' /proc/meminfo
   echo "machineId $(</etc/machine-id)"
+  echo "bootId $(</proc/sys/kernel/random/boot_id)"
   if [[ -e /sys/fs/cgroup/cgroup.controllers ]]; then echo cgroupVersion 2; else echo cgroupVersion 1; fi
 
   read -r index interface _ < <(ip -oneline -4 address show to "$1/32") || true
@@ -26,6 +27,8 @@ observe_host() {
 
   if compgen -G "$etcd_data/member/wal/*.wal" >/dev/null; then echo hasEtcdData true; fi
   if [[ -f $marker ]]; then echo "marker $(<"$marker")"; fi
+  if [[ -d $snapshots ]]; then find "$snapshots" -name '*.db' -printf 'lastSnapshot %f\n' | sort | tail -n 1; fi
+  if [[ -f $snapshots/copied ]]; then echo "lastCopy $(<"$snapshots/copied")"; fi
 }
 
 is_intact() {

@@ -78,3 +78,17 @@ remove_service() {
 show_log() {
   journalctl --unit "$1" --lines 15 --output cat --no-pager | cut -c -400
 }
+
+# release_address ADDRESS PORT: new connections wait a moment for the next balancer, and requests under way finish here.
+release_address() {
+  [[ -n $(ip -oneline address show to "$1/32") ]] || return 0
+  rule=(INPUT --destination "$1" --protocol tcp --dport "$2" --syn --jump DROP)
+  iptables --wait --insert "${rule[@]}"
+  trap 'iptables --wait --delete "${rule[@]}"' EXIT
+  sleep 1
+  stop_services haproxy keepalived
+}
+
+take_snapshot() {
+  systemctl start flotilla-backup.service || fail_with_log flotilla-backup "failed"
+}

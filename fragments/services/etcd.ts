@@ -1,5 +1,6 @@
 import { etcdClientUrl, etcdPeerUrl } from "../../model/addresses";
 import type { Service } from "../../model/service";
+import { fragment } from "../load";
 import { type Context, curl, Folder, programs, unit } from "./parts";
 
 /** Names no other member, so that a change of membership restarts none. */
@@ -14,6 +15,7 @@ export function etcd(context: Context): Service {
     names: [name, address, "127.0.0.1"],
     client: true,
   });
+  folder.file("etcdctl.sh", fragment("scripts/etcdctl.sh"), { passive: true });
   const flags = {
     name,
     "data-dir": "/var/lib/etcd",

@@ -11,6 +11,7 @@ export function host(context: Context): Service {
     files: [
       unit("flotilla-host", script, {}),
       ...folder.files,
+      { path: "/etc/systemd/system/cri-containerd-.scope.d/flotilla.conf", content: fragment("units/containers.conf") },
       { path: "/etc/sysctl.d/90-flotilla.conf", content: fragment("config/sysctl.conf") },
       { path: "/etc/systemd/networkd.conf.d/flotilla.conf", content: fragment("config/networkd.conf") },
       { path: "/etc/systemd/network/50-flotilla-pods.link", content: fragment("config/pod-links.link") },

@@ -1,18 +1,22 @@
 import { balancersOf, type MasterSettings } from "../../model/cluster";
 import type { Service } from "../../model/service";
+import { apiServer } from "./api-server";
+import { backup } from "./backup";
 import { haproxy, keepalived } from "./balancer";
 import { containerd } from "./containerd";
-import { apiServer, controllerManager, scheduler } from "./control-plane";
+import { controllerManager, scheduler } from "./control-plane";
 import { etcd } from "./etcd";
 import { host } from "./host";
 import { kubelet } from "./kubelet";
+import { operators } from "./operators";
 import type { Context } from "./parts";
 import { flannel, kubeProxy } from "./pod-network";
 
 /** Everything that a minion runs. */
 export function nodeServices(context: Context): Service[] {
   const withFlannel = context.roster.settings.cluster.network.cni === "flannel";
-  return [host, containerd, kubelet, kubeProxy, ...(withFlannel ? [flannel] : [])].map((service) => service(context));
+  const services = [host, containerd, kubelet, kubeProxy, ...(withFlannel ? [flannel] : [])];
+  return [...services.map((service) => service(context)), ...operators(context)];
 }
 
 /** Everything that a master or a balancer runs. */
@@ -20,7 +24,7 @@ export function masterPoolServices(context: Context<MasterSettings>): Service[] 
   const { machine, roster } = context;
   const balances = balancersOf(roster.machines).some(({ name }) => name === machine.name);
   const balancing = balances ? [haproxy(context), keepalived(context)] : [];
-  if (machine.role === "balancer") return balancing;
+  if (machine.role === "balancer") return [...balancing, ...operators(context)];
   return [
     ...balancing,
     etcd(context),
@@ -28,5 +32,6 @@ export function masterPoolServices(context: Context<MasterSettings>): Service[] 
     controllerManager(context),
     scheduler(context),
     ...nodeServices(context),
+    ...(roster.settings.backups.enabled ? [backup(context)] : []),
   ];
 }

@@ -57,6 +57,7 @@ export function kubelet(context: Context): Service {
     ...reservations(facts),
     ...(cluster.allowCgroupV1 && { failCgroupV1: false }),
     ...cluster.overrides.kubelet,
+    ...cluster.kubeletConfig,
   };
 
   const { labels, taints } = nodeSettingsOf(machine, roster);

@@ -2,18 +2,18 @@
 import { stringify } from "yaml";
 import { apiUrl } from "../../model/addresses";
 import { type ArtifactName, archivePrograms } from "../../model/artifacts";
-import type { AuthorityName, Machine, Pki, PoolSettings, Roster } from "../../model/cluster";
+import type { AuthorityName, Machine, PoolSecrets, PoolSettings, Roster } from "../../model/cluster";
 import type { Facts } from "../../model/facts";
 import { kubeconfigOf } from "../../model/kubeconfig";
+import { trustedBy } from "../../model/rotation";
 import type { CertificateRequest, Program, ServiceCertificate, ServiceFile } from "../../model/service";
 import { filled, fragment } from "../load";
 
 /** All that a machine's services depend on. */
-export interface Context<Settings extends PoolSettings = PoolSettings> {
+export interface Context<Settings extends PoolSettings = PoolSettings> extends PoolSecrets {
   machine: Machine;
   facts: Facts;
   roster: Roster<Settings>;
-  pki: Pki;
 }
 
 export type Flags = Record<string, string | number | boolean>;
@@ -27,13 +27,14 @@ export function unitWord(word: string): string {
   return /^[\w=/:,.-]+$/.test(word) ? word : `"${escaped}"`;
 }
 
+export const sandboxFor = (user: string): string => `User=${user}\n${fragment("units/sandbox.conf").trim()}`;
+
 export function unit(name: string, program: string, flags: Flags, values: Record<string, string> = {}): ServiceFile {
   const words = [program, ...Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`)];
   const command = words.map(unitWord).join(" \\\n  ");
-  const sandbox = `User=${name}\n${fragment("units/sandbox.conf").trim()}`;
   return {
     path: `/etc/systemd/system/${name}.service`,
-    content: filled(`units/${name}.service`, { command, sandbox, ...values }),
+    content: filled(`units/${name}.service`, { command, sandbox: sandboxFor(name), ...values }),
   };
 }
 
@@ -85,7 +86,7 @@ export class Folder {
   }
 
   authority(name: AuthorityName): string {
-    return this.file(`${name}-ca.crt`, this.context.pki.authorities[name].certificate);
+    return this.file(`${name}-ca.crt`, trustedBy(this.context.pki, name));
   }
 
   certificate(name: string, request: CertificateRequest): { crt: string; key: string } {

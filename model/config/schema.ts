@@ -1,7 +1,9 @@
 // The one schema: it gives the types, defaults, checks and reference page of stack config and component arguments.
 import { z } from "zod";
 import { architectures, artifactNames, companions, imageNames } from "../artifacts";
+import { rotationPhases } from "../rotation";
 import * as field from "./fields";
+import { access, backups, oidc } from "./operations";
 
 export const tunableServices = [
   "etcd",
@@ -158,6 +160,7 @@ export const configShape = {
         .list(field.hostName())
         .default([])
         .describe("More names and addresses for the API's certificate."),
+      oidc: oidc.optional(),
     })
     .prefault({}),
   allowPrivileged: field
@@ -175,6 +178,18 @@ export const configShape = {
     )
     .default({})
     .describe(`Flags by name, which add to or override Flotilla's, for ${tunableServices.join(", ")}.`),
+  kubeletConfig: z
+    .record(z.string(), z.json())
+    .default({})
+    .describe("Fields of every node's `KubeletConfiguration`, each of which replaces Flotilla's."),
+  rotation: field
+    .choice(rotationPhases)
+    .optional()
+    .describe(
+      "Rotates the cluster's keys: set `trust`, `reissue` and `retire` in turn, with a `pulumi up` after each.",
+    ),
+  access: access.prefault({}),
+  backups: backups.prefault({}),
   releases: releases.prefault({}),
   timeouts: z
     .strictObject({

@@ -56,7 +56,7 @@ function regainQuorum({ machines, members }: MastersState): Plan {
       : "etcd has lost its quorum, and no restart on the masters that can be reached will bring it back";
   throw new FlotillaError(
     `${cause}. Flotilla never starts an empty etcd in its place, and has changed nothing. ` +
-      "Bring the missing masters back, then run `pulumi up` again.",
+      "Bring the missing masters back and run `pulumi up` again, or go back to a snapshot with `flotilla restore`.",
   );
 }
 

@@ -40,6 +40,10 @@ export type Step = { machine: string } & (
   | { kind: "joinEtcd" }
   | { kind: "leaveEtcd"; member: Member }
   | { kind: "mark" }
+  | { kind: "snapshot" }
+  /** Checks the snapshot to restore, and unpacks it beside the live data. */
+  | { kind: "stageSnapshot" }
+  | { kind: "adoptSnapshot" }
   /** Waits until every API server is ready, before this machine's is taken down. */
   | { kind: "awaitMasters" }
   | { kind: "applyManifests" }
@@ -79,13 +83,16 @@ function describeChanges(changes: Change[]): string {
 
 const phrases = {
   download: "download the release",
-  resetEtcd: "set aside etcd data that belongs to no member",
+  resetEtcd: "set aside any etcd data",
+  snapshot: "take a snapshot",
+  stageSnapshot: "check and unpack the snapshot",
+  adoptSnapshot: "put the snapshot in place",
   foundEtcd: "start etcd as a founding member",
   joinEtcd: "join etcd, as a learner first",
   leaveEtcd: "leave etcd",
   mark: "record that etcd is initialised",
   awaitMasters: "check that the other masters are ready",
-  applyManifests: "apply the cluster's roles and DNS",
+  applyManifests: "apply the cluster's roles, bindings and DNS",
   settleNode: "set the Node's labels and taints",
   awaitNode: "wait for the Node to be ready",
   checkVolumes: "check for node-local volumes",
@@ -97,4 +104,17 @@ export function describeStep(step: Step): string {
   if (step.kind === "configure") return describeChanges(step.changes);
   if (step.kind !== "stop" && step.kind !== "retire") return phrases[step.kind];
   return `stop ${step.services?.join(", ") ?? "its services"}`;
+}
+
+/** Precautions and housekeeping, which would only bury what a reader of a preview wants to know. */
+const unremarkable: Step["kind"][] = ["download", "resetEtcd", "mark", "awaitMasters", "awaitNode", "checkVolumes"];
+
+/** A line for each lane. Lanes with the same number run side by side. */
+export function describePlan(plan: Plan): string[] {
+  const remarkable = compact(
+    plan.map((stage) => stage.map((lane) => lane.filter(({ kind }) => !unremarkable.includes(kind)))),
+  );
+  return remarkable.flatMap((stage, index) =>
+    stage.map((lane) => `${index + 1}. ${lane[0]?.machine}: ${lane.map(describeStep).join("; ")}`),
+  );
 }

@@ -3,6 +3,7 @@ import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
 import type { Credential, Pki } from "../../model/cluster";
+import { trustedBy } from "../../model/rotation";
 import type { CertificateRequest } from "../../model/service";
 import type { TlsIdentity } from "../../remote/https";
 
@@ -13,7 +14,10 @@ const year = 365 * 24 * hour;
 export const leafLife = year;
 
 /** A certificate is renewed once a third of its life is left. */
-export const renewalTime = (): string => new Date(Date.now() + (leafLife * 2) / 3).toISOString();
+export function leafTimes(): { renewAt: string; expiresAt: string } {
+  const after = (share: number) => new Date(Date.now() + leafLife * share).toISOString();
+  return { renewAt: after(2 / 3), expiresAt: after(1) };
+}
 
 // Valid from an hour ago, for machines whose clocks are behind.
 const validity = (life: number) => ({ notBefore: new Date(Date.now() - hour), notAfter: new Date(Date.now() + life) });
@@ -33,7 +37,7 @@ export async function createAuthority(commonName: string): Promise<Credential> {
     signingAlgorithm: algorithm,
     ...validity(10 * year),
     extensions: [
-      new x509.BasicConstraintsExtension(true, 0, true),
+      new x509.BasicConstraintsExtension(true, undefined, true),
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.digitalSignature, true),
       await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
     ],
@@ -49,6 +53,21 @@ async function loadSigner({ certificate, privateKey }: Credential) {
     signingKey: await webcrypto.subtle.importKey("pkcs8", pkcs8, algorithm, false, ["sign"]),
     keyId: await x509.AuthorityKeyIdentifierExtension.create(publicKey),
   };
+}
+
+/** An authority's certificate once more, signed by another. */
+export async function crossSign({ certificate }: Credential, by: Credential): Promise<string> {
+  const { subjectName: subject, publicKey, notBefore, notAfter, extensions } = new x509.X509Certificate(certificate);
+  const { keyId, ...signer } = await loadSigner(by);
+  const fields = {
+    subject,
+    publicKey,
+    notBefore,
+    notAfter,
+    extensions: [...extensions, keyId],
+    signingAlgorithm: algorithm,
+  };
+  return `${(await x509.X509CertificateGenerator.create({ ...fields, ...signer })).toString("pem")}\n`;
 }
 
 const signers = new Map<string, ReturnType<typeof loadSigner>>();
@@ -94,5 +113,5 @@ export async function issue(
 /** A client's identity for one run, which is kept nowhere. */
 export async function clientIdentity(pki: Pki, request: Omit<CertificateRequest, "client">): Promise<TlsIdentity> {
   const { certificate, privateKey } = await issue(pki, { ...request, client: true }, 48 * hour);
-  return { ca: pki.authorities[request.authority].certificate, cert: certificate, key: privateKey };
+  return { ca: trustedBy(pki, request.authority), cert: certificate, key: privateKey };
 }

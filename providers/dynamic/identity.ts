@@ -3,6 +3,7 @@ import { randomInt } from "node:crypto";
 import { renderUserData } from "../../fragments/cloud-init/user-data";
 import { machineName } from "../../model/names";
 import type { Provider } from "./provider";
+import { requests } from "./requests";
 import { createSshKey } from "./ssh-keys";
 
 export interface IdentityInputs {
@@ -27,7 +28,10 @@ const alphabet = "bcdfghjklmnpqrstvwxz2456789";
 
 export const provider: Provider<IdentityInputs, IdentityOut, { userData: string; hostPrivateKey: string }> = {
   // Adding a zone moves no machine, and neither does a change to how user-data is written.
-  diff: ({ out }, { zones }, changed) => (changed.includes("traits") || !zones.includes(out.zone) ? "replace" : "keep"),
+  diff({ out }, { zones }, changed) {
+    const isDue = changed.includes("traits") || !zones.includes(out.zone);
+    return isDue && (requests().roll?.includes(out.name) ?? true) ? "replace" : "keep";
+  },
   create({ pool, slot, zones, traits, volumeDevices, authorizedKey }) {
     const name = machineName(
       pool,

@@ -1,16 +1,22 @@
-// A cluster's keys, made once and never changed by an `up`.
-import { generateKeyPair, randomBytes, randomUUID } from "node:crypto";
+// A cluster's keys. They are made once, and change only when `rotation` asks.
+import { generateKeyPair, randomUUID } from "node:crypto";
 import { promisify } from "node:util";
-import type { Pki } from "../../model/cluster";
+import type { Endpoint, Pki, SigningKeys } from "../../model/cluster";
+import { FlotillaError } from "../../model/errors";
+import { type RotationPhase, rotationProblem } from "../../model/rotation";
 import { createAuthority } from "./certificates";
 import type { Provider } from "./provider";
+import { restoreOf, type RestoreRequest } from "./requests";
+import { createEncryptionKey, rotate } from "./rotation";
 import { createSshKey } from "./ssh-keys";
 
-export async function createPki(): Promise<Pki> {
+async function createSigningKeys(): Promise<SigningKeys> {
+  // Some clients tell authorities apart by name alone.
+  const suffix = randomUUID().slice(0, 8);
   const [kubernetes, etcd, frontProxy, serviceAccount] = await Promise.all([
-    createAuthority("kubernetes-ca"),
-    createAuthority("etcd-ca"),
-    createAuthority("front-proxy-ca"),
+    createAuthority(`kubernetes-ca-${suffix}`),
+    createAuthority(`etcd-ca-${suffix}`),
+    createAuthority(`front-proxy-ca-${suffix}`),
     // RSA, since not everything that accepts a cluster's tokens accepts other kinds.
     promisify(generateKeyPair)("rsa", {
       modulusLength: 2048,
@@ -18,18 +24,49 @@ export async function createPki(): Promise<Pki> {
       privateKeyEncoding: { type: "pkcs8", format: "pem" },
     }),
   ]);
+  return { authorities: { kubernetes, etcd, frontProxy }, serviceAccount };
+}
+
+export async function createPki(): Promise<Pki> {
   return {
-    authorities: { kubernetes, etcd, frontProxy },
-    serviceAccount,
-    encryptionKey: randomBytes(32).toString("base64"),
+    ...(await createSigningKeys()),
+    encryptionKeys: [createEncryptionKey()],
     ssh: createSshKey(),
+    generation: 0,
+    bridges: [],
   };
 }
 
-export const provider: Provider<object, { clusterId: string; authorizedKey: string }, Pki> = {
-  diff: () => "keep",
-  async create() {
-    const pki = await createPki();
-    return { out: { clusterId: randomUUID(), authorizedKey: pki.ssh.publicKey }, secretOut: pki };
+let adopted = false;
+
+/** When a backup is restored into an empty stack, the cluster is the same one again. */
+function restoredIdentity(cluster: string): RestoreRequest["identity"] {
+  const identity = restoreOf(cluster)?.identity;
+  if (identity && adopted) throw new FlotillaError("The program has several clusters: name one with --cluster");
+  adopted ||= identity !== undefined;
+  return identity;
+}
+
+export interface PkiInputs {
+  cluster: string;
+  /** The endpoint comes with it, so that no key waits for the network unless it is being rotated. */
+  rotation?: { phase: RotationPhase; endpoint: Endpoint };
+}
+
+export const provider: Provider<PkiInputs, { clusterId: string; authorizedKey: string }, Pki> = {
+  check: ({ rotation }, olds) =>
+    [olds && rotationProblem(olds.rotation?.phase, rotation?.phase)].filter((problem) => problem !== undefined),
+  diff: (state, news) => (news.rotation && news.rotation.phase !== state.secretOut.phase ? "update" : "keep"),
+  async create({ cluster, rotation }) {
+    const { clusterId, pki } = restoredIdentity(cluster) ?? { clusterId: randomUUID(), pki: await createPki() };
+    if (rotationProblem(pki.phase, rotation?.phase) ?? (rotation && rotation.phase !== pki.phase)) {
+      throw new FlotillaError(
+        `rotation must be ${pki.phase ? `"${pki.phase}", as it was when the backup was taken` : "unset for a new cluster"}`,
+      );
+    }
+    return { out: { clusterId, authorizedKey: pki.ssh.publicKey }, secretOut: pki };
+  },
+  async update({ out, secretOut: pki }, { rotation }) {
+    return { out, secretOut: rotation ? await rotate(pki, rotation.phase, rotation.endpoint, createSigningKeys) : pki };
   },
 };

@@ -35,8 +35,6 @@ const unknownValue = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
 export const isKnown = (value: unknown): boolean => !JSON.stringify(value ?? null).includes(unknownValue);
 
-export const isDue = (time: string | undefined): boolean => time !== undefined && new Date(time) <= new Date();
-
 /** Pulumi shows what a provider prints as it comes. */
 export function report(subject: string, message: string): void {
   console.log(`[${process.uptime().toFixed(1).padStart(5)} s] ${subject}: ${message}`);

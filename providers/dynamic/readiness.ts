@@ -9,7 +9,8 @@ import { type Provider, report, updateIfChanged } from "./provider";
 export interface ReadinessInputs {
   cluster: ClusterSettings;
   masters: string[];
-  revision: number;
+  /** How many times the pool has run, so that each run is followed by this check. */
+  runs: number;
   secrets: { pki: Pki };
 }
 

@@ -1,10 +1,10 @@
 // Pins what a pool runs, and resolves it to URLs and sums.
-import type { ArtifactName } from "../../model/artifacts";
+import { type ArtifactName, componentOf } from "../../model/artifacts";
 import { FlotillaError, messageOf } from "../../model/errors";
 import { type ArtifactRequest, locate, pin, type PinRequest, type Release } from "../../model/release";
 import { fetchChecksum } from "../../remote/checksum";
 import { allOf } from "../../remote/wait";
-import { isKnown, type Provider, report } from "./provider";
+import { isKnown, type Provider, report, type State } from "./provider";
 
 export interface ReleaseInputs extends Omit<ArtifactRequest, "pins"> {
   request: PinRequest;
@@ -18,9 +18,9 @@ export interface ReleaseOut {
   taken: Record<string, string>;
 }
 
-async function resolve(inputs: ReleaseInputs, before?: ReleaseOut): Promise<{ out: ReleaseOut }> {
-  const pins = pin(inputs.request, before?.release);
-  const taken = { ...before?.taken };
+async function resolve(inputs: ReleaseInputs, before?: State<ReleaseInputs, ReleaseOut>): Promise<{ out: ReleaseOut }> {
+  const pins = pin(inputs.request, before?.out.release, before?.request);
+  const taken = { ...before?.out.taken };
   const artifacts = await allOf(
     inputs.names.map(async (name) => {
       const { key, official, sha256, urls } = locate(name, { ...inputs, pins });
@@ -40,9 +40,25 @@ async function resolve(inputs: ReleaseInputs, before?: ReleaseOut): Promise<{ ou
   return { out: { release: { ...pins, architecture, registries, artifacts: Object.fromEntries(artifacts) }, taken } };
 }
 
+/** What `resolve` will make of these inputs, without the sums that it has yet to take. */
+export function foreseeRelease(inputs: ReleaseInputs, before: Release): Release {
+  const pins = pin(inputs.request, before);
+  const artifacts = inputs.names.map((name) => {
+    const { key, urls, sha256 } = locate(name, { ...inputs, pins });
+    const same = pins.versions[componentOf(name)] === before.versions[componentOf(name)];
+    return [name, { urls, sha256: sha256 ?? (same ? before.artifacts[name]?.sha256 : undefined) ?? key }] as const;
+  });
+  return {
+    ...pins,
+    architecture: inputs.architecture,
+    registries: inputs.registries,
+    artifacts: Object.fromEntries(artifacts),
+  };
+}
+
 export const provider: Provider<ReleaseInputs, ReleaseOut> = {
-  check({ request }) {
-    if (isKnown(request)) pin(request);
+  check({ request }, olds) {
+    if (!olds && isKnown(request)) pin(request);
     return [];
   },
   diff(state, news, changed) {
@@ -51,5 +67,5 @@ export const provider: Provider<ReleaseInputs, ReleaseOut> = {
     return changed.length > 0 ? "update" : "keep";
   },
   create: (inputs) => resolve(inputs),
-  update: (state, news) => resolve(news, state.out),
+  update: (state, news) => resolve(news, state),
 };

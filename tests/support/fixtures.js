@@ -57,6 +57,8 @@ const settings = ({ cluster, ...changes } = {}) => ({
     region: "RegionOne",
     endpoint: { address: "10.0.0.10", externalAddress: "198.51.100.10" },
     overrides: {},
+    sshKeys: [],
+    kubeletConfig: {},
     network: defaults.network,
     allowCgroupV1: false,
     timeouts: defaults.timeouts,
@@ -68,6 +70,8 @@ const settings = ({ cluster, ...changes } = {}) => ({
   taints: [],
   extraNames: [],
   allowPrivileged: true,
+  bindings: [],
+  backups: defaults.backups,
   ...changes,
 });
 

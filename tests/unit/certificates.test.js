@@ -1,7 +1,7 @@
 const assert = require("node:assert/strict");
 const { createPrivateKey, X509Certificate } = require("node:crypto");
 const { parse } = require("yaml");
-const { clientIdentity, issue, renewalTime } = require("../../dist/providers/dynamic/certificates");
+const { clientIdentity, issue, leafTimes } = require("../../dist/providers/dynamic/certificates");
 const kubeconfig = require("../../dist/providers/dynamic/kubeconfig");
 const { createPki } = require("../../dist/providers/dynamic/pki");
 
@@ -45,7 +45,12 @@ describe("certificates", function () {
 
   it("last a year, are renewed with a third left, and last two days when made for one run", async () => {
     const { cert } = await clientIdentity(pki, request);
-    const times = [(await leaf()).validTo, renewalTime(), new X509Certificate(cert).validTo, authority("etcd").validTo];
+    const times = [
+      (await leaf()).validTo,
+      leafTimes().renewAt,
+      new X509Certificate(cert).validTo,
+      authority("etcd").validTo,
+    ];
     assert.deepEqual(times.map(daysUntil), [365, 243, 2, 3650]);
   });
 

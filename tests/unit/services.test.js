@@ -13,7 +13,7 @@ const pki = {
   authorities: { kubernetes: authority("kubernetes"), etcd: authority("etcd"), frontProxy: authority("frontProxy") },
   serviceAccount: { publicKey: "PUBLIC", privateKey: "SECRET-tokens" },
   ssh: { publicKey: "PUBLIC", privateKey: "SECRET-ssh" },
-  encryptionKey: "SECRET-encryption",
+  encryptionKeys: ["SECRET-encryption"],
 };
 
 const [master, balancer, minion] = ["master", "balancer", "minion"].map((role) => machine(role, 0));
@@ -50,16 +50,23 @@ function commandOf(content) {
 describe("the services on machines", function () {
   this.timeout(20_000);
   const node = ["flotilla-host", "containerd", "kubelet", "kube-proxy", "flannel"];
+  const backup = "flotilla-backup.timer";
   const controlPlane = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 
   it("follow each machine's role", () => {
     assert.deepEqual(namesOf(servicesOf(minion)), node);
-    assert.deepEqual(namesOf(servicesOf(master)), [...controlPlane, ...node]);
+    assert.deepEqual(namesOf(servicesOf(master)), [...controlPlane, ...node, backup]);
     assert.deepEqual(namesOf(servicesOf(balancer)), ["haproxy", "keepalived"]);
   });
 
   it("include HAProxy on masters when there are no balancers", () => {
-    assert.deepEqual(namesOf(servicesOf(master, {}, pool(1, 0))), ["haproxy", "keepalived", ...controlPlane, ...node]);
+    assert.deepEqual(namesOf(servicesOf(master, {}, pool(1, 0))), [
+      "haproxy",
+      "keepalived",
+      ...controlPlane,
+      ...node,
+      backup,
+    ]);
   });
 
   it("leave the pod network to the user when `cni` is none", () => {

@@ -33,7 +33,7 @@ describe("a program for a machine", function () {
       ["echo", "first"],
       ["echo", "second"],
     ]);
-    const { status, stdout } = await bash(whole.slice(0, whole.indexOf("'second'")));
+    const { status, stdout } = await bash(whole.slice(0, whole.indexOf("second")));
     assert.deepEqual([status, stdout], [2, ""]);
   });
 });

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { dnsLabel } from "../../../model/names";
 import { type Provider, report } from "../../dynamic/provider";
-import { networkFolder, onHost } from "./host";
+import { holds, networkFolder, onHost } from "./host";
 import { hostProblems, hostPrograms } from "./prerequisites";
 
 const suites: Record<string, string> = { "debian-12": "bookworm" };
@@ -35,7 +35,10 @@ export const provider: Provider<{ network: string; label: string; source?: strin
       await buildImage(path, source);
       return { out: { path, source } };
     },
-    async delete({ out }) {
-      if (isBuilt(out.source)) await rm(out.path, { recursive: true, force: true });
+    async delete({ network, out }) {
+      // A roll that is done in parts leaves machines on the old image, which then goes with the network.
+      if (isBuilt(out.source) && !(await holds(["image_is_used", networkFolder(network), out.path]))) {
+        await rm(out.path, { recursive: true, force: true });
+      }
     },
   };

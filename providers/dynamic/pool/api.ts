@@ -4,7 +4,7 @@ import { Kubernetes } from "../../../remote/kubernetes";
 import { clientIdentity } from "../certificates";
 
 /** The API at the cluster's endpoint. The group needs no binding, so this works before any exists. */
-export async function connectApi({ endpoint }: ClusterSettings, pki: Pki): Promise<Kubernetes> {
+export async function connectApi({ endpoint }: Pick<ClusterSettings, "endpoint">, pki: Pki): Promise<Kubernetes> {
   const identity = await clientIdentity(pki, {
     authority: "kubernetes",
     commonName: "flotilla",

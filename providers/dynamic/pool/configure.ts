@@ -3,7 +3,7 @@ import type { Pki } from "../../../model/cluster";
 import type { Facts } from "../../../model/facts";
 import { type Change, partsOf, type Service, type ServiceFile, type ServiceRecord } from "../../../model/service";
 import type { Call } from "../../../remote/shell";
-import { issue, renewalTime } from "../certificates";
+import { issue, leafTimes } from "../certificates";
 
 function putFile({ user = "root" }: Service, { path, content, secret }: ServiceFile): Call {
   const mode = path.endsWith(".sh") ? 755 : 644;
@@ -14,8 +14,9 @@ function putFile({ user = "root" }: Service, { path, content, secret }: ServiceF
 async function certificateFiles({ certificates = [] }: Service, pki: Pki): Promise<ServiceFile[]> {
   const files = certificates.map(async ({ path, request }) => {
     const { certificate, privateKey } = await issue(pki, request);
+    const bridges = request.authority === "kubernetes" && request.names ? pki.bridges : [];
     return [
-      { path: `${path}.crt`, content: certificate },
+      { path: `${path}.crt`, content: certificate + bridges.join("") },
       { path: `${path}.key`, content: privateKey, secret: true },
     ];
   });
@@ -32,9 +33,9 @@ async function install(service: Service, pki: Pki): Promise<Call[]> {
   ];
 }
 
-function finish(service: Service, renewAt: string | undefined): Call {
+function finish(service: Service, times: Omit<ServiceRecord, "parts"> | undefined): Call {
   const { name, files, certificates = [], programs = [] } = service;
-  const record: ServiceRecord = { parts: partsOf(service), ...(certificates.length > 0 && { renewAt }) };
+  const record: ServiceRecord = { ...(certificates.length > 0 && times), parts: partsOf(service) };
   const paths = [
     ...files.map(({ path }) => path),
     ...certificates.flatMap(({ path }) => [`${path}.crt`, `${path}.key`]),
@@ -76,7 +77,7 @@ export async function configureCalls({ changes, wanted, facts, pki, seconds }: C
     ...having("write").flatMap((service) => [
       ...service.files.filter(({ passive }) => passive).map((file) => putFile(service, file)),
       ...removeObsolete(recordOf(service.name), service),
-      finish(service, recordOf(service.name)?.renewAt),
+      finish(service, recordOf(service.name)),
     ]),
     ...(await Promise.all(starting.map((service) => install(service, pki)))).flat(),
     ...starting.flatMap((service) => removeObsolete(recordOf(service.name), service)),
@@ -86,7 +87,7 @@ export async function configureCalls({ changes, wanted, facts, pki, seconds }: C
     ...starting.filter(({ reloads }) => reloads).map(({ name }): Call => ["reload_service", name]),
     ...starting.flatMap((service): Call[] => [
       ["await_service", service.name, seconds, ...(service.probe ?? ["true"])],
-      finish(service, renewalTime()),
+      finish(service, leafTimes()),
     ]),
   ];
 }

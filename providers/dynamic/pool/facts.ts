@@ -27,11 +27,14 @@ export function parseFacts(output: string): Facts {
     cpus: Number(text("cpus")),
     memoryMiB: Number(text("memoryMiB")),
     machineId: text("machineId"),
+    bootId: text("bootId"),
     interface: text("interface"),
     networkFile: text("networkFile"),
     resolvConf: text("resolvConf"),
     hasEtcdData: text("hasEtcdData") === "true",
     marker: text("marker"),
+    lastSnapshot: text("lastSnapshot"),
+    lastCopy: text("lastCopy"),
     services: Object.fromEntries(services),
   };
 }

@@ -1,13 +1,14 @@
 import { fragment } from "../../../fragments/load";
+import { ports } from "../../../model/addresses";
 import { archivePrograms } from "../../../model/artifacts";
-import type { KeyPair, Machine, PoolSettings } from "../../../model/cluster";
+import type { ClusterSettings, KeyPair, Machine, PoolSettings } from "../../../model/cluster";
 import { FlotillaError, messageOf, refuse } from "../../../model/errors";
 import type { Facts } from "../../../model/facts";
 import { preflight } from "../../../model/preflight";
 import { artifactsOf, packagesOf } from "../../../model/software";
 import type { Dial } from "../../../remote/https";
 import { type Call, program } from "../../../remote/shell";
-import { SshConnection } from "../../../remote/ssh";
+import { SshConnection, type Streams } from "../../../remote/ssh";
 import { report } from "../provider";
 import { parseFacts } from "./facts";
 
@@ -55,8 +56,18 @@ export class MachineClient {
     return (await this.connect()).run(program(library, calls), seconds);
   }
 
+  async stream(command: readonly string[], streams: Streams): Promise<void> {
+    await (await this.connect()).stream(command, streams, 3600);
+  }
+
   async observe(): Promise<Facts> {
     return parseFacts(await this.run("observe", [["observe_host", this.machine.address], ["observe_services"]]));
+  }
+
+  /** Stops services in order. With keepalived among them, the cluster's address is handed over gently first. */
+  async stepDown({ endpoint, timeouts }: ClusterSettings, services: string[]): Promise<void> {
+    const release: Call[] = services.includes("keepalived") ? [["release_address", endpoint.address, ports.api]] : [];
+    await this.run("service", [["lock"], ...release, ["stop_services", ...services]], timeouts.service);
   }
 
   async download(pool: readonly Machine[], { cluster, release }: PoolSettings): Promise<void> {

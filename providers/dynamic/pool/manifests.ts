@@ -1,17 +1,32 @@
 import { createHash } from "node:crypto";
 import { manifests } from "../../../fragments/manifests";
+import { accessLabel } from "../../../fragments/manifests/access";
 import type { MasterSettings, Roster } from "../../../model/cluster";
 import { type Kubernetes, type KubernetesObject, pathOf, unlessMissing } from "../../../remote/kubernetes";
 
 const digestAnnotation = "flotilla/digest";
 
-/** The objects that are missing from the cluster, or were applied in another form. */
-export async function outdatedManifests(api: Kubernetes, roster: Roster<MasterSettings>): Promise<KubernetesObject[]> {
-  const outdated = (manifests(roster) as KubernetesObject[]).map(async (object) => {
+async function liveBindings(api: Kubernetes): Promise<KubernetesObject[]> {
+  const apiVersion = "rbac.authorization.k8s.io/v1";
+  const lists = ["ClusterRoleBinding", "RoleBinding"].map(async (kind) => {
+    const items = await api.list<KubernetesObject>(`/apis/${apiVersion}/${kind.toLowerCase()}s`, {
+      labelSelector: accessLabel,
+    });
+    return items.map((item) => ({ ...item, apiVersion, kind }));
+  });
+  return (await Promise.all(lists)).flat();
+}
+
+/** What it takes for the cluster's own objects to be as wanted, in order. Empty when they are. */
+export async function manifestWork(api: Kubernetes, roster: Roster<MasterSettings>): Promise<(() => Promise<void>)[]> {
+  const wanted = manifests(roster) as KubernetesObject[];
+  const applications = wanted.map(async (object) => {
     const digest = createHash("sha256").update(JSON.stringify(object)).digest("hex").slice(0, 16);
     const live = await api.get<KubernetesObject>(pathOf(object)).catch(unlessMissing);
-    if (live?.metadata.annotations?.[digestAnnotation] === digest) return [];
-    return [{ ...object, metadata: { ...object.metadata, annotations: { [digestAnnotation]: digest } } }];
+    const stamped = { ...object, metadata: { ...object.metadata, annotations: { [digestAnnotation]: digest } } };
+    return live?.metadata.annotations?.[digestAnnotation] === digest ? [] : [() => api.apply(stamped)];
   });
-  return (await Promise.all(outdated)).flat();
+  const [bindings, ...outdated] = await Promise.all([liveBindings(api), ...applications]);
+  const unwanted = bindings.map(pathOf).filter((path) => !wanted.some((object) => pathOf(object) === path));
+  return [...outdated.flat(), ...unwanted.map((path) => () => api.delete(path))];
 }

@@ -1,18 +1,22 @@
+import { setTimeout } from "node:timers/promises";
 import { masterPoolServices } from "../../../fragments/services";
 import { apiUrl, etcdPeerUrl } from "../../../model/addresses";
-import { type MasterSettings, withRole } from "../../../model/cluster";
+import { type Machine, type MasterSettings, withRole } from "../../../model/cluster";
 import { refuse } from "../../../model/errors";
+import { backupTimer } from "../../../model/names";
+import { planRestore, withSnapshot } from "../../../model/plan/restore";
 import { type MastersState, planMasters } from "../../../model/plan/masters";
 import type { Member, Plan, Step } from "../../../model/plan/steps";
 import { https } from "../../../remote/https";
 import type { Call } from "../../../remote/shell";
 import { allOf, until } from "../../../remote/wait";
-import type { Provider } from "../provider";
+import { restoreOf } from "../requests";
 import { connectApi } from "./api";
 import { MachineClient } from "./machine-client";
-import { outdatedManifests } from "./manifests";
+import { manifestWork } from "./manifests";
 import { Members } from "./members";
-import { diffPool, Pool, type PoolInputs, type PoolOut } from "./pool";
+import { Pool, type PoolInputs } from "./pool";
+import { inheritSnapshots, stageSnapshot } from "./snapshots";
 
 export type MastersInputs = PoolInputs<MasterSettings>;
 
@@ -27,8 +31,11 @@ const leaverServices = [
 ];
 
 /** Masters and balancers are one pool, so that HAProxy's steps and etcd's can interleave. */
-class Masters extends Pool<MasterSettings> {
+export class Masters extends Pool<MasterSettings> {
   private readonly masters = withRole(this.roster.machines, "master");
+  private readonly initialCluster = this.masters
+    .map(({ name, address }) => `${name}=${etcdPeerUrl(address)}`)
+    .join(",");
   private readonly seconds = this.roster.settings.cluster.timeouts.service;
   private readonly members = new Members(
     () => this.machine(this.masters[0]?.name ?? "").client,
@@ -36,16 +43,17 @@ class Masters extends Pool<MasterSettings> {
     this.seconds,
   );
   private creating = false;
-  /** Balancers that have left since the last successful run. Stopping them is a courtesy, done once. */
+  /** Machines that have left since the last successful run. Stopping them is a courtesy, done once. */
   private retiring: string[] = [];
+  private readonly restore = restoreOf(this.roster.settings.cluster.name);
+  private restored = false;
+  private hasSnapshot = false;
 
   static async of(inputs: MastersInputs, last?: MastersInputs): Promise<Masters> {
     const pool = new Masters(inputs, await connectApi(inputs.settings.cluster, inputs.secrets.pki));
-    const isNews = ({ name }: { name: string }) => !last?.roster.former.some((machine) => machine.name === name);
+    const isNews = (name: string) => !last?.roster.former.some((machine) => machine.name === name);
     pool.creating = !last;
-    pool.retiring = withRole(inputs.roster.former, "balancer")
-      .filter(isNews)
-      .map(({ name }) => name);
+    pool.retiring = inputs.roster.former.map(({ name }) => name).filter(isNews);
     return pool;
   }
 
@@ -55,13 +63,18 @@ class Masters extends Pool<MasterSettings> {
 
   protected async plan(patience: number): Promise<Plan> {
     const machines = await this.observeMachines(patience);
-    const remedy = "Start them, or run `pulumi up --refresh` if they are gone";
+    const remedy = "Start them, or use `flotilla replace`";
     refuse(`Nothing was changed, since some of the pool's machines cannot be reached. ${remedy}`, [
       ...this.unreachable.values(),
     ]);
+    if (this.restore && !this.restored) return planRestore(machines, this.retiring);
+
     const [members, api] = await Promise.all([this.observeMembers(patience / 2), this.observeApi(patience / 2)]);
+    const { creating, retiring } = this;
     const flannel = this.roster.settings.cluster.network.cni === "flannel";
-    return planMasters({ creating: this.creating, machines, members, api, flannel, retiring: this.retiring });
+    const plan = planMasters({ creating, machines, members, api, flannel, retiring });
+    this.seen = api && { members, nodes: api.nodes };
+    return this.hasSnapshot ? plan : withSnapshot(plan, this.running(backupTimer)[0]?.name);
   }
 
   private running(service: string) {
@@ -85,8 +98,10 @@ class Masters extends Pool<MasterSettings> {
   private async observeApi(patience: number): Promise<MastersState["api"]> {
     if (this.running("kube-apiserver").length + this.roster.former.length === 0) return undefined;
     return until("The API did not answer", patience, async () => {
-      const [nodes, outdated] = await Promise.all([this.observeNodes(), outdatedManifests(this.api, this.roster)]);
-      return { nodes, manifestsCurrent: outdated.length === 0 };
+      // A backup that is restored into an empty stack holds Nodes that no pool of this stack owns.
+      const ofEveryPool = this.creating && this.restored;
+      const [nodes, work] = await Promise.all([this.observeNodes(ofEveryPool), manifestWork(this.api, this.roster)]);
+      return { nodes, manifestsCurrent: work.length === 0 };
     }).catch(() => undefined);
   }
 
@@ -94,8 +109,8 @@ class Masters extends Pool<MasterSettings> {
     await this.machine(name).client.run("etcd", [["lock"], call]);
   }
 
-  private async stop(client: MachineClient, services: string[]): Promise<void> {
-    await client.run("service", [["lock"], ["stop_services", ...services]], this.seconds);
+  private stop(name: string, services: string[]): Promise<void> {
+    return this.machine(name).client.stepDown(this.roster.settings.cluster, services);
   }
 
   private async startEtcd(name: string, state: "new" | "existing", initialCluster: string): Promise<void> {
@@ -112,31 +127,60 @@ class Masters extends Pool<MasterSettings> {
     await allOf(others.map(isReady));
   }
 
-  private async retire(name: string): Promise<void> {
+  private async retire(name: string, services = leaverServices): Promise<void> {
     this.retiring = this.retiring.filter((other) => other !== name);
     const machine = this.roster.former.find((former) => former.name === name);
-    if (machine) await this.stop(new MachineClient(machine, this.pki.ssh), leaverServices).catch(() => undefined);
+    if (!machine) return;
+    const client = new MachineClient(machine, this.pki.ssh);
+    // A leaver may well be dead, and is not waited for.
+    const isAlive = await Promise.race([
+      client.run("common", [["true"]]).then(
+        () => true,
+        () => false,
+      ),
+      setTimeout(2000, false),
+    ]);
+    if (isAlive) await client.stepDown(this.roster.settings.cluster, services).catch(() => undefined);
+  }
+
+  private async join(name: string): Promise<void> {
+    const { client } = this.machine(name);
+    await this.startEtcd(name, "existing", await this.members.addLearner(client.machine));
+    await this.members.promote(client.machine);
+    const isDonor = (machine: Machine) =>
+      machine.name !== name && this.seen?.members.some((member) => member.name === machine.name && member.healthy);
+    const donors = [...this.masters, ...this.roster.former].filter(isDonor);
+    await inheritSnapshots(
+      client,
+      donors.map((donor) => new MachineClient(donor, this.pki.ssh)),
+    );
   }
 
   protected override async perform(next: Step): Promise<void> {
     const name = next.machine;
     switch (next.kind) {
       case "stop":
-        return this.stop(this.machine(name).client, next.services);
+        return this.stop(name, next.services);
       case "resetEtcd":
-        await this.stop(this.machine(name).client, ["kube-apiserver", "etcd"]);
+        await this.stop(name, ["kube-apiserver", "etcd"]);
         return this.runEtcd(name, ["set_etcd_data_aside"]);
       case "foundEtcd":
-        return this.startEtcd(
-          name,
-          "new",
-          this.masters.map(({ name, address }) => `${name}=${etcdPeerUrl(address)}`).join(","),
+        return this.startEtcd(name, "new", this.initialCluster);
+      case "joinEtcd":
+        return this.join(name);
+      case "snapshot":
+        this.hasSnapshot = true;
+        return void (await this.machine(name).client.run("service", [["take_snapshot"]], 1800));
+      case "stageSnapshot":
+        return stageSnapshot(
+          this.machine(name).client,
+          this.restore?.snapshot ?? "",
+          this.roster.settings,
+          this.initialCluster,
         );
-      case "joinEtcd": {
-        const { machine } = this.machine(name).client;
-        await this.startEtcd(name, "existing", await this.members.addLearner(machine));
-        return this.members.promote(machine);
-      }
+      case "adoptSnapshot":
+        this.restored = true;
+        return this.runEtcd(name, ["adopt_snapshot"]);
       case "leaveEtcd":
         return this.members.remove(
           next.member,
@@ -148,20 +192,12 @@ class Masters extends Pool<MasterSettings> {
         return this.awaitMasters(name);
       case "applyManifests":
         return until(`the API at ${this.api.url} did not take them`, this.seconds, async () => {
-          for (const object of await outdatedManifests(this.api, this.roster)) await this.api.apply(object);
+          for (const work of await manifestWork(this.api, this.roster)) await work();
         });
       case "retire":
-        return this.retire(name);
+        return this.retire(name, next.services);
       default:
         return super.perform(next);
     }
   }
 }
-
-// The pool is never replaced and never reads as gone, since its `create` is what may initialise etcd.
-export const provider: Provider<MastersInputs, PoolOut> = {
-  diff: diffPool,
-  create: async (inputs) => ({ out: await (await Masters.of(inputs)).converge() }),
-  update: async (state, news) => ({ out: await (await Masters.of(news, state)).converge() }),
-  read: async (state) => ({ out: await (await Masters.of(state, state)).survey() }),
-};

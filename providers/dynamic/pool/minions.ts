@@ -1,19 +1,17 @@
-import { isDeepStrictEqual } from "node:util";
 import { nodeServices } from "../../../fragments/services";
 import type { MinionSettings } from "../../../model/cluster";
-import { refuse } from "../../../model/errors";
 import { slotOf } from "../../../model/names";
 import { planMinions } from "../../../model/plan/minions";
 import type { Plan } from "../../../model/plan/steps";
 import { until } from "../../../remote/wait";
-import { type Provider, report } from "../provider";
 import { connectApi } from "./api";
-import { diffPool, Pool, type PoolInputs, type PoolOut } from "./pool";
+import type { Foreseen } from "./forecast";
+import { Pool, type PoolInputs } from "./pool";
 
 export type MinionsInputs = PoolInputs<MinionSettings>;
 
 /** Reaches the API at the cluster's endpoint and knows no master, so that neither pool's changes touch the other. */
-class Minions extends Pool<MinionSettings> {
+export class Minions extends Pool<MinionSettings> {
   static async of(inputs: MinionsInputs): Promise<Minions> {
     return new Minions(inputs, await connectApi(inputs.settings.cluster, inputs.secrets.pki));
   }
@@ -25,30 +23,14 @@ class Minions extends Pool<MinionSettings> {
   }
 
   protected async plan(patience: number): Promise<Plan> {
-    const { cluster, maxUnavailable } = this.roster.settings;
     const machines = await this.observeMachines(patience);
     const nodes = await until(`The API at ${this.api.url} did not answer`, patience, () => this.observeNodes());
-    const flannel = cluster.network.cni === "flannel";
-    return planMinions({ machines, nodes, flannel, maxUnavailable, unreachable: [...this.unreachable.keys()] });
+    this.seen = { nodes, members: [] };
+    return planFrom({ roster: this.roster, machines, nodes }, [...this.unreachable.keys()]);
   }
 }
 
-/** A minion that is down holds up no other. It fails the run only if it has missed a change. */
-async function converge(inputs: MinionsInputs, settingsChanged: boolean) {
-  const out = await (await Minions.of(inputs)).converge();
-  if (settingsChanged)
-    refuse("These minions did not get the group's settings. Start them or remove them", out.outstanding);
-  for (const problem of out.outstanding) report("warning", problem);
-  return { out };
+export function planFrom({ roster, machines, nodes }: Foreseen<MinionSettings>, unreachable: string[] = []): Plan {
+  const { cluster, maxUnavailable } = roster.settings;
+  return planMinions({ machines, nodes, maxUnavailable, unreachable, flannel: cluster.network.cni === "flannel" });
 }
-
-export const provider: Provider<MinionsInputs, PoolOut> = {
-  diff: diffPool,
-  create: (inputs) => converge(inputs, true),
-  update: (state, news) =>
-    converge(news, !isDeepStrictEqual({ ...state.settings, without: [] }, { ...news.settings, without: [] })),
-  read: async (state) => ({ out: await (await Minions.of(state)).survey() }),
-  async delete(state) {
-    await converge({ ...state, machines: [] }, false);
-  },
-};

@@ -2,6 +2,7 @@ import type { ClusterSettings } from "../../../model/cluster";
 import { nodeLabels } from "../../../model/names";
 import { cordonAnnotation, isReady, type Node, nodePatch, type NodeSettings, readinessOf } from "../../../model/node";
 import type { Pod } from "../../../model/pod";
+import { keysAnnotation } from "../../../model/rotation";
 import { type Kubernetes, unlessMissing } from "../../../remote/kubernetes";
 import { allOf, until } from "../../../remote/wait";
 
@@ -26,8 +27,9 @@ export class Nodes {
     return until(what, this.cluster.timeouts.service, attempt);
   }
 
-  ownedBy(owner: string): Promise<Node[]> {
-    return this.api.list<Node>("/api/v1/nodes", { labelSelector: `${nodeLabels.owner}=${owner}` });
+  /** Without an owner, the Nodes of every pool. */
+  ownedBy(owner?: string): Promise<Node[]> {
+    return this.api.list<Node>("/api/v1/nodes", { labelSelector: nodeLabels.owner + (owner ? `=${owner}` : "") });
   }
 
   settle(name: string, wanted: NodeSettings): Promise<void> {
@@ -36,6 +38,18 @@ export class Nodes {
       if (!node.spec.podCIDR) throw new Error("it has no pod subnet; network.podCidr may be used up");
       const patch = nodePatch(node, wanted);
       if (patch) await this.api.patch(pathOf(name), patch);
+    });
+  }
+
+  /** Notes on these Nodes which keys their machines now run with. */
+  reportKeys(owner: string, names: string[], generation: number): Promise<void> {
+    return this.persist("the Nodes did not take their annotation", async () => {
+      const behind = (await this.ownedBy(owner)).filter(
+        ({ metadata }) =>
+          names.includes(metadata.name) && metadata.annotations?.[keysAnnotation] !== String(generation),
+      );
+      const patch = { metadata: { annotations: { [keysAnnotation]: String(generation) } } };
+      await allOf(behind.map(({ metadata }) => this.api.patch(pathOf(metadata.name), patch)));
     });
   }
 
@@ -92,7 +106,13 @@ export class Nodes {
     throw new Error(`${namespace}/${name}: ${refusal ?? "it is still stopping"}`);
   }
 
+  /** Its pods go with it. Kubernetes would count them as running for another minute. */
   delete(name: string): Promise<void> {
-    return this.persist("its Node was not removed", () => this.api.delete(pathOf(name)));
+    return this.persist("its Node was not removed", async () => {
+      await this.api.delete(pathOf(name));
+      const pods = await this.api.list<Pod>("/api/v1/pods", { fieldSelector: `spec.nodeName=${name}` });
+      const paths = pods.map(({ metadata }) => `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`);
+      await allOf(paths.map((path) => this.api.delete(`${path}?gracePeriodSeconds=0`)));
+    });
   }
 }

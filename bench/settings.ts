@@ -2,14 +2,10 @@ import { readConfig, type ClusterConfig } from "../components/config";
 import { labEnvironment } from "../lab/environment";
 import { locate, nearestFirst, pin, type Release } from "../model/release";
 import { artifactsOf } from "../model/software";
+import type { Shape } from "./contender";
 
-/** What both sides build. */
-export interface Shape {
-  masters: number;
-  minions: number;
-}
-
-export const argsOf = ({ masters, minions }: Shape) => ({
+export const argsOf = ({ masters, minions, version }: Shape) => ({
+  version,
   masters: { count: masters },
   balancers: { count: 1 },
   minions: { default: { count: minions } },

@@ -1,0 +1,3 @@
+// Loaded into Pulumi's processes, so that every machine's clock is two minutes behind theirs.
+const { now } = Date;
+Date.now = () => now() + 120_000;
