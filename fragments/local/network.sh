@@ -30,6 +30,8 @@ create_network() {
   remove_namespace "$1"
   # Machines cannot load modules. Where these are built in, there may be no modprobe.
   modprobe --all overlay br_netfilter vxlan nf_tables nf_conntrack loop tun 2>/dev/null || true
+  # All machines draw on the host's allowance. A node takes 14 or more, and the kernel's default is 128.
+  if (($(sysctl --values fs.inotify.max_user_instances) < 1024)); then sysctl --quiet fs.inotify.max_user_instances=1024 || true; fi
 
   touch "$1/netns"
   unshare --net="$1/netns" true

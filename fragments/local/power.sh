@@ -17,7 +17,9 @@ detach() {
   local command=(bash -c 'cd "$0" && exec 8>lock >>log 2>&1 && flock --wait 2 8 && echo $$ >pid && exec "$@"' "$folder" "$@")
   rm -f "$folder/pid"
   if [[ -d /run/systemd/system ]]; then
-    systemd-run --quiet --collect --unit "$name" --property Delegate=yes --property TasksMax=infinity -- "${command[@]//\$/\$\$}"
+    # Pods can ignore SIGTERM, so without KillMode a machine would hold up the host's shutdown.
+    systemd-run --quiet --collect --unit "$name" --description "$name" --property Delegate=yes --property TasksMax=infinity \
+      --property KillMode=mixed -- "${command[@]//\$/\$\$}"
   else
     env --ignore-environment PATH="$PATH" setsid --fork "${command[@]}" </dev/null &>/dev/null
   fi
