@@ -6,7 +6,8 @@ import { FlotillaError } from "./model/errors";
 
 function declareCluster(): Cluster {
   try {
-    return new Cluster(pulumi.getStack(), stackConfig(pulumi.runtime.allConfig()));
+    // The resources' names are constant, since renaming a stack would otherwise delete its cluster.
+    return new Cluster("cluster", { name: pulumi.getStack(), ...stackConfig(pulumi.runtime.allConfig()) });
   } catch (error) {
     // Pulumi shows this kind of error without a stack trace.
     throw error instanceof FlotillaError ? new pulumi.RunError(error.message) : error;

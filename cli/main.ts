@@ -21,14 +21,14 @@ function count(text: string): number {
 const time = (flags: string, description: string, usual: string) =>
   new Option(flags, description).argParser(seconds).default(seconds(usual), usual);
 const json = ["--json", "print the result as JSON"] as const;
-const yes = ["-y, --yes", "go on without asking"] as const;
 
 function command(usage: string, description: string) {
   return program
     .command(usage)
     .description(description)
     .option("-s, --stack <name>", "the stack, if not the selected one")
-    .option("--cluster <name>", "the cluster, if the stack has several");
+    .option("--cluster <name>", "the cluster, if the stack has several")
+    .option("-y, --yes", "go on without asking");
 }
 
 // Each command is loaded when it is run, which keeps `--help` instant.
@@ -65,29 +65,25 @@ command("heal", "restart failed services, replace machines that stay unwell, and
   .addOption(time("--interval <time>", "the time between looks", "1m"))
   .action(async (options: HealOptions) => (await import("./commands/heal.js")).heal(options));
 
-command("replace <machines...>", "replace machines with new ones")
-  .option(...yes)
-  .action(async (names: string[], options: Options) => (await import("./commands/replace.js")).replace(names, options));
+command("replace <machines...>", "replace machines with new ones").action(async (names: string[], options: Options) =>
+  (await import("./commands/replace.js")).replace(names, options),
+);
 
 command("roll", "apply a new image, flavor or zone to a few machines at a time")
   .option("--batch <count>", "how many extra machines there is room for", count, 1)
-  .option(...yes)
   .action(async (options: Options) => (await import("./commands/roll.js")).roll(options));
 
 command("reboot [machines...]", "drain, reboot and verify machines one at a time; all, unless some are named")
   .option("--patch", "update the OS first")
-  .option(...yes)
   .action(async (names: string[], options: Options) => (await import("./commands/reboot.js")).reboot(names, options));
 
 command("backup [file]", "write an encrypted bundle of etcd's data and the cluster's keys").action(
   async (file: string | undefined, options: Options) => (await import("./commands/backup.js")).backup(file, options),
 );
 
-command("restore [file]", "go back to a backup, a snapshot or, without a file, the masters' newest snapshot")
-  .option(...yes)
-  .action(async (file: string | undefined, options: Options) =>
-    (await import("./commands/restore.js")).restore(file, options),
-  );
+command("restore [file]", "go back to a backup, a snapshot or, without a file, the masters' newest snapshot").action(
+  async (file: string | undefined, options: Options) => (await import("./commands/restore.js")).restore(file, options),
+);
 
 command("defrag", "give etcd's free space back, and recover from a full quota").action(async (options: Options) =>
   (await import("./commands/defrag.js")).defrag(options),

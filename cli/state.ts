@@ -24,6 +24,8 @@ export interface FoundCluster {
   machines: Machine[];
   /** The URN of each machine's identity, by the machine's name. Replacing it replaces the machine. */
   identities: Map<string, string>;
+  /** The name of every machine in the stack, including those that are on their way out. */
+  known: string[];
   /** Whether the stack is being updated, or an update was killed. */
   updating: boolean;
   /** Whether some pool has not caught up with its roster. */
@@ -34,7 +36,7 @@ export interface FoundCluster {
 interface Deployment {
   /** One marked `delete` has been replaced, and is waiting to be deleted. */
   resources?: { urn: string; type: string; delete?: boolean; outputs: unknown }[];
-  pending_operations?: unknown[];
+  pending_operations?: { type: string }[];
 }
 
 const secretSignature = "4dabf18193072939515e22adb298388d";
@@ -79,7 +81,11 @@ export async function findClusters(stack: string | undefined): Promise<FoundClus
         rosters,
         machines: [masters, ...rosters.filter((roster) => roster !== masters)].flatMap(({ machines }) => machines),
         identities: new Map(all<{ out: IdentityOut }>("Identity").map(({ urn, out }) => [out.name, urn])),
-        updating: pending.length > 0,
+        // Pulumi keeps an interrupted creation on this list for good, even once it has been repeated.
+        updating: pending.some(({ type }) => type !== "creating"),
+        known: resources
+          .filter(({ type }) => type === typeOf("Identity"))
+          .map(({ outputs }) => (outputs as { out: IdentityOut }).out.name),
         unfinished: rosters.some(isBehind),
         renewalDue: all<{ out: { renewAt?: string } }>("Masters", "Minions", "Kubeconfig").some(({ out }) =>
           hasPassed(out.renewAt),

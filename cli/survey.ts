@@ -26,6 +26,7 @@ export interface Survey {
   machines: MachineReport[];
   /** The API through a master, so that it needs no balancer. Missing when no master serves it. */
   api?: Kubernetes;
+  endpointWorks: boolean;
 }
 
 /** No question waits longer than `seconds` for its answer. */
@@ -38,12 +39,17 @@ export async function survey(cluster: FoundCluster, seconds: number): Promise<Su
   const fromAnyMaster = <Answer>(ask: (master: MachineClient) => Promise<Answer>) =>
     soon(Promise.any(masters.map(ask)));
 
-  const { tls } = await connectApi(settings, pki);
-  const apiOf = (through: MachineClient, { address }: Machine) => new Kubernetes(apiUrl(address), tls, through.dial);
+  const endpoint = await connectApi(settings, pki);
+  const { tls } = endpoint;
+  const apiOf = (through: MachineClient, { address }: { address: string }) =>
+    new Kubernetes(apiUrl(address), tls, through.dial);
   const listing = fromAnyMaster(async (master) => {
     const api = apiOf(master, master.machine);
     return { api, nodes: await new Nodes(api, settings).ownedBy() };
   });
+
+  const ways = [endpoint, ...masters.map((master) => apiOf(master, settings.endpoint))];
+  const endpointAnswer = soon(Promise.any(ways.map((api) => api.text("/readyz"))));
 
   async function peersOnMaster(machine: Machine): Promise<Pick<MachineReport, "member" | "complaint">> {
     const [member, ready] = await Promise.all([
@@ -63,7 +69,11 @@ export async function survey(cluster: FoundCluster, seconds: number): Promise<Su
 
   async function peersOnBalancer({ address }: Machine): Promise<Pick<MachineReport, "complaint">> {
     const answers = await fromAnyMaster(async (through) => (await through.dial(address, ports.ssh)).destroy());
-    return { complaint: answers ? undefined : { reason: "no master can reach it", services: ["keepalived"] } };
+    const services = ["haproxy", "keepalived"];
+    if (!answers) return { complaint: { reason: "no master can reach it", services } };
+    return (await endpointAnswer) || !(await listing)
+      ? {}
+      : { complaint: { reason: "the endpoint does not answer", services } };
   }
 
   async function peersOnNode({ name }: Machine): Promise<Pick<MachineReport, "node" | "complaint">> {
@@ -90,5 +100,5 @@ export async function survey(cluster: FoundCluster, seconds: number): Promise<Su
 
   const inTurn = limit(concurrency);
   const machines = await Promise.all(cluster.machines.map((machine) => inTurn(examine, machine)));
-  return { machines, api: (await listing)?.api };
+  return { machines, api: (await listing)?.api, endpointWorks: (await endpointAnswer) !== undefined };
 }

@@ -7,7 +7,15 @@ import type { Release } from "../model/release";
 import { declare, type Declared, type Lifted } from "../providers/dynamic/declare";
 import { type ClusterArgs, type ClusterConfig, readConfig } from "./config";
 import type { Network } from "./network";
-import { declareRelease, declareRoster, declareSlots, describeSlots, type MachineInfo, type Slot } from "./pool-parts";
+import {
+  declareRelease,
+  declareRoster,
+  declareSlots,
+  describeSlots,
+  guarded,
+  type MachineInfo,
+  type Slot,
+} from "./pool-parts";
 
 export type MasterPoolArgs = { network: Network } & NonNullable<ClusterArgs["masters"]> &
   Omit<ClusterArgs, "cloud" | "local" | "region" | "zones" | "network" | "masters" | "minions">;
@@ -43,10 +51,11 @@ export class MasterPool extends pulumi.ComponentResource {
     super("flotilla:index:MasterPool", name, {}, options);
 
     const { cloud } = network;
+    const clusterName = dnsLabel(config.name ?? name, 63);
     const { masters, balancers, backups } = config;
     const endpoint = network.fabric.createEndpoint(name, this);
     const rotation = config.rotation && { phase: config.rotation, endpoint };
-    const pki = declare("Pki", name, { cluster: dnsLabel(name, 63), rotation }, { parent: this });
+    const pki = declare("Pki", name, { cluster: clusterName, rotation }, { parent: this });
     const frame = {
       name,
       parent: this,
@@ -60,7 +69,8 @@ export class MasterPool extends pulumi.ComponentResource {
         declareSlots(frame, {
           ...pool,
           role,
-          pool: `${dnsLabel(name, 40)}-${role}`,
+          label: `${name}-${role}`,
+          pool: `${dnsLabel(clusterName, 40)}-${role}`,
           slots: slotsOf(pool.count),
           volumeSize: 0,
           endpoint,
@@ -69,14 +79,14 @@ export class MasterPool extends pulumi.ComponentResource {
 
     const cluster = {
       id: pki.out.clusterId,
-      name: dnsLabel(name, 63),
+      name: clusterName,
       region: config.region ?? cloud.defaults.region,
       endpoint,
       overrides: cloud.overrides ?? {},
       network: config.network,
       allowCgroupV1: config.allowCgroupV1,
       timeouts: config.timeouts,
-      kubeletConfig: config.kubeletConfig,
+      kubeletConfig: guarded(config.kubeletConfig),
       sshKeys: config.access.sshKeys,
     };
     const { s3 } = backups;
@@ -84,7 +94,7 @@ export class MasterPool extends pulumi.ComponentResource {
       name: "master",
       cluster,
       release,
-      extraArgs: config.extraArgs,
+      extraArgs: guarded(config.extraArgs),
       labels: { [nodeLabels.master]: "" },
       taints: masters.schedulable ? [] : [{ key: nodeLabels.master, value: "", effect: "NoSchedule" as const }],
       ...config.api,

@@ -4,7 +4,7 @@ import { dnsLabel, slotsOf } from "../model/names";
 import { declare } from "../providers/dynamic/declare";
 import { readConfig } from "./config";
 import type { MasterPool } from "./master-pool";
-import { declareRelease, declareRoster, declareSlots, describeSlots, type MachineInfo } from "./pool-parts";
+import { declareRelease, declareRoster, declareSlots, describeSlots, guarded, type MachineInfo } from "./pool-parts";
 
 export type MinionGroupArgs = MinionGroupInput & {
   masterPool: MasterPool;
@@ -38,12 +38,13 @@ export class MinionGroup extends pulumi.ComponentResource {
     const slots = declareSlots(frame, {
       ...group,
       role: "minion",
-      pool: name,
+      label: name,
+      pool: config.name ? `${dnsLabel(config.name, 19)}-${groupName}` : name,
       slots: slotsOf(group.count, group.without),
     });
     const { labels, taints, maxUnavailable, without } = group;
     const { kubelet, "kube-proxy": kubeProxy } = config.extraArgs;
-    const extraArgs = { kubelet, "kube-proxy": kubeProxy };
+    const extraArgs = guarded({ kubelet, "kube-proxy": kubeProxy });
     const settings = { name: groupName, cluster, release, extraArgs, labels, taints, maxUnavailable, without };
     const { inputs, intake } = declareRoster(frame, slots, settings);
     // When the whole cluster goes, there is nothing to drain for, and no API is needed.

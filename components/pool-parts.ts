@@ -26,7 +26,8 @@ export interface Slot {
 }
 
 export interface SlotRequest {
-  /** The start of each machine's name. */
+  /** The start of each resource's name, and of each machine's. */
+  label: string;
   pool: string;
   role: Role;
   slots: number[];
@@ -37,13 +38,13 @@ export interface SlotRequest {
 }
 
 export function declareSlots({ parent, network, pki, architecture }: PoolFrame, request: SlotRequest): Slot[] {
-  const { pool, role, flavor, volumeSize, endpoint } = request;
+  const { label, pool, role, flavor, volumeSize, endpoint } = request;
   return request.slots.map((slot) => {
     const image = network.fabric.image(request.image);
     const { zones, cloud } = network;
     const identity = declare(
       "Identity",
-      `${pool}-${slot}`,
+      `${label}-${slot}`,
       {
         pool,
         slot,
@@ -56,7 +57,7 @@ export function declareSlots({ parent, network, pki, architecture }: PoolFrame, 
     );
     const { name, zone, hostKey } = identity.out;
     const spec = { name, role, pool, zone, image, flavor, volumeSize, endpoint, userData: identity.secretOut.userData };
-    const made = network.fabric.createMachine(`${pool}-${slot}`, spec, parent);
+    const made = network.fabric.createMachine(`${label}-${slot}`, spec, parent);
     return { identity, machine: { ...made, name, role, slot, zone, hostKey } };
   });
 }
@@ -112,4 +113,11 @@ export function describeSlots(
     pulumi.output({ name, address, externalAddress, sshAddress, zone }),
   );
   return pulumi.all([pulumi.all(machines), after.id]).apply(([described]) => described);
+}
+
+/** Flags and free-form settings can hold passwords, so they are encrypted in state whenever there are any. */
+export function guarded<Value extends object>(value: Value): Value | pulumi.Output<Value> {
+  return Object.values(value).some((item) => item !== undefined)
+    ? (pulumi.secret(value) as unknown as pulumi.Output<Value>)
+    : value;
 }

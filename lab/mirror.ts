@@ -37,6 +37,7 @@ async function publish(name: ArtifactName, version: string): Promise<[string, st
     const packing = [
       "--create",
       "--gzip",
+      "--mtime=@0",
       "--file",
       file,
       "--directory",

@@ -1,5 +1,5 @@
 // Decides what `flotilla heal` does about the machines that it finds unwell.
-import type { Role } from "./cluster";
+import { type Role, withRole } from "./cluster";
 
 export interface Health {
   name: string;
@@ -50,7 +50,12 @@ export function nextAttempt({ attempts }: Ledger): Date {
   return new Date(Date.parse(attempts.lastAt) + Math.min(5 * 2 ** (attempts.count - 1), 360) * 60_000);
 }
 
-export function judge(machines: Health[], ledger: Ledger, graceSeconds: number, now: Date): Verdict {
+export function judge(
+  { machines, endpointWorks }: { machines: Health[]; endpointWorks: boolean },
+  ledger: Ledger,
+  graceSeconds: number,
+  now: Date,
+): Verdict {
   const inMaintenance = ({ name }: Health) =>
     ledger.maintenance?.machine === name && new Date(ledger.maintenance.until) > now;
   const ill = machines.filter((machine) => !isWell(machine) && !inMaintenance(machine));
@@ -63,8 +68,17 @@ export function judge(machines: Health[], ledger: Ledger, graceSeconds: number, 
     };
   }
 
+  // Minions report through the endpoint, so a fault there makes every one of them look down.
+  const [minions, illMinions] = [withRole(machines, "minion"), withRole(ill, "minion")];
+  const isShared = !endpointWorks || (illMinions.length > 1 && illMinions.length > minions.length / 2);
+  const excused = illMinions.filter(({ stopped }) => isShared && stopped.length === 0);
+  if (excused.length > 0)
+    verdict.notes.push(
+      `${excused.length} of ${minions.length} minions look down for a reason that they share, and are left alone`,
+    );
+
   const due: Health[] = [];
-  for (const machine of ill) {
+  for (const machine of ill.filter((candidate) => !excused.includes(candidate))) {
     const { name, reachable, stopped, complaint } = machine;
     const { since, restarted } = ledger.unwell[name] ?? { since: now.toISOString(), restarted: false };
     verdict.unwell[name] = { since, restarted: restarted || reachable };

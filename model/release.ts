@@ -58,17 +58,15 @@ function kubernetesVersion(requested: string | undefined, pinned: string | undef
   );
 }
 
-function checkUpgrade(key: string, from: string, to: string): void {
-  if (minor(to) < minor(from)) {
-    throw new FlotillaError(
-      `${key} is "${to}": the cluster runs ${from}, and cannot go back a minor version. Use ${from} or later`,
-    );
-  }
-  if (minor(to) > minor(from) + 1) {
+/** Refuses to go back, or to skip, a minor version. It is given what runs, which an unfinished upgrade leaves behind the pins. */
+export function requireUpgradable(running: Partial<Pins["versions"]>, wanted: Pins["versions"]): void {
+  for (const [component, key] of [["kubernetes", "version"] as const, ["etcd", "releases.versions.etcd"] as const]) {
+    const [from, to] = [running[component] ?? wanted[component], wanted[component]];
     const next = from.replace(/\.\d+\.\d+$/, `.${minor(from) + 1}`);
-    throw new FlotillaError(
-      `${key} is "${to}": the cluster runs ${from}, and cannot skip a minor version. Upgrade to ${next} first`,
-    );
+    const refusal = (why: string) =>
+      new FlotillaError(`${key} is "${to}": the cluster runs ${from}, and cannot ${why}`);
+    if (minor(to) < minor(from)) throw refusal(`go back a minor version. Use ${from} or later`);
+    if (minor(to) > minor(from) + 1) throw refusal(`skip a minor version. Upgrade to ${next} first`);
   }
 }
 
@@ -83,10 +81,6 @@ export function pin(request: PinRequest, pinned?: Pins, pinnedBy?: PinRequest): 
     lt(base.versions[name as Component], version),
   );
   const versions = { ...base.versions, ...Object.fromEntries(ahead), ...request.versions, kubernetes };
-  if (pinned) {
-    checkUpgrade("version", pinned.versions.kubernetes, kubernetes);
-    checkUpgrade("releases.versions.etcd", pinned.versions.etcd, versions.etcd);
-  }
   const defaults = Object.entries(base.images).filter(([name]) => !(name in (pinnedBy?.images ?? {})));
   return { versions, images: { ...catalogue.images, ...Object.fromEntries(defaults), ...request.images } };
 }

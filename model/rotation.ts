@@ -1,3 +1,4 @@
+import { X509Certificate } from "node:crypto";
 import type { AuthorityName, Pki } from "./cluster";
 
 export const rotationPhases = ["trust", "reissue", "retire"] as const;
@@ -22,3 +23,15 @@ export const trustedBy = ({ authorities, spare }: Pki, name: AuthorityName): str
 
 export const tokenKeys = ({ serviceAccount, spare }: Pki): string =>
   both(serviceAccount.publicKey, spare?.serviceAccount.publicKey);
+
+export const authoritiesExpire = ({ authorities }: Pki): Date =>
+  new Date(new X509Certificate(authorities.kubernetes.certificate).validTo);
+
+/** From two years before, since a certificate that is issued now must outlive its year. */
+export function authorityWarning(pki: Pki, now = new Date()): string | undefined {
+  const expiry = authoritiesExpire(pki);
+  const isNear = expiry.getTime() - now.getTime() < 2 * 365 * 86_400_000;
+  return isNear
+    ? `the cluster's authorities expire on ${expiry.toISOString().slice(0, 10)}: replace them with \`rotation\``
+    : undefined;
+}

@@ -40,6 +40,8 @@ export interface Program {
 export interface Service {
   name: string;
   user?: string;
+  /** Recorded for the services that cannot go from any version to any other. */
+  version?: string;
   files: ServiceFile[];
   certificates?: ServiceCertificate[];
   programs?: Program[];
@@ -53,6 +55,7 @@ export interface Service {
 export interface ServiceRecord {
   /** Digests by path. */
   parts: Record<string, string>;
+  version?: string;
   /** When its certificates are due for renewal. */
   renewAt?: string;
   expiresAt?: string;

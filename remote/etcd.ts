@@ -72,8 +72,11 @@ export class Etcd {
     await this.call("maintenance/defragment", {}, 600);
   }
 
-  async clearSpaceAlarm(memberID: string): Promise<void> {
-    await this.call("maintenance/alarm", { action: "DEACTIVATE", alarm: "NOSPACE", memberID });
+  /** An alarm outlives the member that raised it, so they are listed rather than guessed. */
+  async clearSpaceAlarms(): Promise<void> {
+    const { alarms = [] } = await this.call<{ alarms?: { alarm: string }[] }>("maintenance/alarm", { action: "GET" });
+    for (const alarm of alarms.filter(({ alarm }) => alarm === "NOSPACE"))
+      await this.call("maintenance/alarm", { ...alarm, action: "DEACTIVATE" });
   }
 
   async addLearner(peerUrl: string): Promise<void> {

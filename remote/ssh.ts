@@ -22,6 +22,8 @@ export interface Streams {
   output?: Writable;
 }
 
+const graceSeconds = 5;
+
 export class SshConnection {
   private constructor(
     private readonly client: Client,
@@ -51,8 +53,23 @@ export class SshConnection {
   }
 
   /** Runs a command as root. A failure carries what it said on standard error. */
-  async stream(command: readonly string[], { input, output }: Streams, seconds: number): Promise<string> {
-    const line = `sudo -n timeout ${seconds} ${command.map(quote).join(" ")}`;
+  async stream(command: readonly string[], streams: Streams, seconds: number): Promise<string> {
+    // On a hung disk sshd still answers, while not even `timeout` can start.
+    let timer: NodeJS.Timeout | undefined;
+    const hung = new Promise<never>((_, reject) => {
+      timer = setTimeout(
+        () => {
+          reject(new FlotillaError(`it hung for more than ${seconds} s`));
+          this.client.destroy();
+        },
+        (seconds + graceSeconds * 2) * 1000,
+      );
+    });
+    return Promise.race([this.exec(command, streams, seconds), hung]).finally(() => clearTimeout(timer));
+  }
+
+  private async exec(command: readonly string[], { input, output }: Streams, seconds: number): Promise<string> {
+    const line = `sudo -n timeout --kill-after ${graceSeconds} ${seconds} ${command.map(quote).join(" ")}`;
     const channel = await promisify<string, ClientChannel>(this.client.exec.bind(this.client))(line);
     const exit = new Promise<unknown>((resolve) => channel.once("close", resolve));
     // A command that ends early stops reading, and its status says why.

@@ -31,7 +31,7 @@ export async function defragment(machines: MachineReport[]): Promise<void> {
     await step(first.name, "drop etcd's history", compact);
   }
   for (const { name, etcd } of members) await step(name, "defragment etcd", () => etcd.defragment());
-  if (isFull) for (const { status } of members) await first.etcd.clearSpaceAlarm(status.id);
+  if (isFull) await first.etcd.clearSpaceAlarms();
 }
 
 export async function defrag(options: StackOptions): Promise<void> {

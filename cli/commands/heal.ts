@@ -3,6 +3,7 @@ import { withRole } from "../../model/cluster";
 import { FlotillaError, messageOf } from "../../model/errors";
 import { judge, type Ledger, nextAttempt } from "../../model/heal";
 import { connectApi } from "../../providers/dynamic/pool/api";
+import { Nodes } from "../../providers/dynamic/pool/nodes";
 import type { Kubernetes } from "../../remote/kubernetes";
 import { until } from "../../remote/wait";
 import { readLedger, writeLedger } from "../ledger";
@@ -58,17 +59,17 @@ async function healOnce(options: HealOptions): Promise<void> {
   const cluster = await findCluster(options);
   if (cluster.updating)
     throw halt("the stack is being updated. If that run was killed, run `pulumi cancel` and `pulumi up --refresh`");
-  const { machines, api } = await survey(cluster, 10);
+  const { machines, api, endpointWorks } = await survey(cluster, 10);
   const masters = withRole(machines, "master");
   if (!masters.some(({ reachable }) => reachable)) throw halt("no master can be reached from this host");
   if (!masters.some(({ member }) => member))
     throw halt("etcd has lost its quorum. Bring masters back, or see `flotilla restore`");
-  if (needsDefragmenting(machines)) return defragment(machines);
+  if (needsDefragmenting(machines)) await defragment(machines);
   if (!api) throw halt("no master serves the API. Run `pulumi up --refresh`");
 
   const ledger = await readLedger(api);
   if (cluster.unfinished && !ledger.attempts) throw halt("the last `pulumi up` did not finish");
-  const verdict = judge(machines, ledger, options.grace, new Date());
+  const verdict = judge({ machines, endpointWorks }, ledger, options.grace, new Date());
   await writeLedger(api, { lastRun: new Date().toISOString(), unwell: verdict.unwell });
   if (verdict.halt) throw halt(verdict.halt);
 
@@ -80,8 +81,14 @@ async function healOnce(options: HealOptions): Promise<void> {
     await restart?.catch((error: unknown) => say(`That failed: ${messageOf(error)}`));
   }
   const isQuiet = Object.keys(verdict.unwell).length + verdict.notes.length === 0;
-  if (verdict.replace.length > 0 || (isQuiet && (cluster.renewalDue || cluster.unfinished))) {
-    return repair(cluster, api, ledger, verdict.replace, options.stack);
+  const replace: string[] = [];
+  for (const name of verdict.replace) {
+    const claims = await new Nodes(api, cluster.settings).localClaims(name);
+    if (claims.length === 0) replace.push(name);
+    else say(`${name} holds the only copy of ${claims.join(", ")}, so only \`flotilla replace\` will replace it`);
+  }
+  if (replace.length > 0 || (isQuiet && (cluster.renewalDue || cluster.unfinished))) {
+    return repair(cluster, api, ledger, replace, options.stack);
   }
   if (isQuiet && ledger.attempts) await writeLedger(api, { attempts: undefined });
   if (isQuiet && options.once) say(`All ${machines.length} machines are well`);

@@ -6,15 +6,21 @@ import { findCluster, findMachine, type StackOptions } from "../state";
 export async function replace(names: string[], options: StackOptions & { yes?: boolean }): Promise<void> {
   const { stack } = options;
   const cluster = await findCluster(options);
-  for (const name of names) findMachine(cluster, name);
-  const replace = names.flatMap((name) => cluster.identities.get(name) ?? []);
+  // A machine that is already on its way out needs no successor, only the user's word that its volumes may go.
+  const isLeaving = (name: string) =>
+    cluster.known.includes(name) && !cluster.machines.some((machine) => machine.name === name);
+  const staying = names.filter((name) => !isLeaving(name)).map((name) => findMachine(cluster, name).name);
+
   // Machines that a roll has yet to reach stay as they are.
-  const requests = { named: names, roll: names };
   const others = foreignChanges(await pendingChanges({ stack, requests: { roll: [] } }));
-  refuse("Nothing was changed, since `pulumi up` has other changes to make. Apply them or undo them first", others);
-  await confirm(
+  // An unfinished `up` may be waiting for this very replacement.
+  if (!cluster.unfinished)
+    refuse("Nothing was changed, since `pulumi up` has other changes to make. Apply them or undo them first", others);
+  const consequences = [
     `This replaces ${names.join(", ")}. Anything stored on ${names.length > 1 ? "them" : "it"} alone is lost.`,
-    options.yes,
-  );
-  await up({ stack, requests, replace });
+    ...(others.length > 0 ? [`It also finishes the last \`pulumi up\`, which changes: ${others.join(", ")}.`] : []),
+  ];
+  await confirm(consequences.join("\n"), options.yes);
+  const replace = staying.flatMap((name) => cluster.identities.get(name) ?? []);
+  await up({ stack, replace, requests: { named: names, roll: staying } });
 }

@@ -77,7 +77,10 @@ export async function restore(file: string | undefined, options: StackOptions & 
   const identity = cluster ? undefined : header && { clusterId: header.clusterId, pki: header.pki };
   await up({
     stack: options.stack,
-    requests: { restore: { cluster: cluster?.settings.name ?? options.cluster, snapshot, identity } },
+    requests: {
+      restore: { cluster: cluster?.settings.name ?? options.cluster, snapshot, identity, known: cluster?.known ?? [] },
+      named: lost,
+    },
     replace: lost.flatMap((name) => cluster?.identities.get(name) ?? []),
   });
 }

@@ -1,5 +1,5 @@
-import { X509Certificate } from "node:crypto";
 import { describeHealth, isWell } from "../../model/heal";
+import { authoritiesExpire, authorityWarning } from "../../model/rotation";
 import { hasPassed } from "../../model/service";
 import { readLedger } from "../ledger";
 import { findCluster, type StackOptions } from "../state";
@@ -58,21 +58,21 @@ export async function status(options: StackOptions & { json?: boolean }): Promis
       .sort()
       .at(-1) || null;
   const machines = reports.map(rowOf);
-  const authorityExpires = new Date(new X509Certificate(cluster.pki.authorities.kubernetes.certificate).validTo);
   const summary = {
     cluster: cluster.settings.name,
     healthy: api !== undefined && machines.every(({ healthy }) => healthy),
     lastBackup: newest("lastSnapshot"),
     lastBackupOffCluster: newest("lastCopy"),
     lastHeal: (api && (await readLedger(api)).lastRun) ?? null,
-    authoritiesExpire: authorityExpires.toISOString(),
+    authoritiesExpire: authoritiesExpire(cluster.pki).toISOString(),
     warnings: [
       !api && "no master serves the API",
       machines.some(({ etcd }) => etcd?.full) && "etcd is full and takes no writes: run `flotilla defrag`",
       (cluster.renewalDue || machines.some(({ renewalDue }) => renewalDue)) &&
         "certificates are due for renewal: run `pulumi up`",
+      authorityWarning(cluster.pki),
       cluster.unfinished && "the last `pulumi up` has not finished",
-    ].filter((warning) => warning !== false),
+    ].filter((warning) => typeof warning === "string"),
   };
   if (options.json) {
     console.log(JSON.stringify({ ...summary, machines }, null, 2));

@@ -1,6 +1,9 @@
 # shellcheck shell=bash disable=SC2154
 # A service has no record while it is being changed, so an interrupted change is always made again.
 
+# Debian's SysV hooks would reload systemd several times for each service.
+export SYSTEMCTL_SKIP_SYSV=1
+
 begin_change() {
   mkdir -p "$records/$1"
   rm -f "$records/$1/record"

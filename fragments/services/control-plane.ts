@@ -38,6 +38,7 @@ export function component(
   return {
     name,
     user: name,
+    version: context.roster.settings.release.versions.kubernetes,
     files: [unit(name, `/usr/local/bin/${name}`, flags), ...folder.files],
     certificates: folder.certificates,
     programs: programs(context, name),

@@ -6,7 +6,7 @@ import { type Context, curl, Folder, programs, unit } from "./parts";
 /** Names no other member, so that a change of membership restarts none. */
 export function etcd(context: Context): Service {
   const { name, address } = context.machine;
-  const { cluster, extraArgs } = context.roster.settings;
+  const { cluster, extraArgs, release } = context.roster.settings;
   const folder = new Folder(context, "etcd");
   const authority = folder.authority("etcd");
   const { crt, key } = folder.certificate("member", {
@@ -38,6 +38,7 @@ export function etcd(context: Context): Service {
   return {
     name: "etcd",
     user: "etcd",
+    version: release.versions.etcd,
     files: [unit("etcd", "/usr/local/bin/etcd", flags), ...folder.files],
     certificates: folder.certificates,
     programs: programs(context, "etcd"),

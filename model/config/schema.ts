@@ -127,6 +127,12 @@ const releases = z.strictObject({
 });
 
 export const configShape = {
+  name: field
+    .text()
+    .optional()
+    .describe(
+      "Names the kubeconfig's context and new machines. Unset: the stack's name, or in a program the component's.",
+    ),
   region: field.placeName().optional().describe("The cloud's region. It labels nodes and chooses the nearest mirror."),
   zones: field
     .list(field.placeName())

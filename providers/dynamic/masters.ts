@@ -6,10 +6,12 @@ import { balancersOf, type MasterSettings } from "../../model/cluster";
 import { planMasters } from "../../model/plan/masters";
 import { withSnapshot } from "../../model/plan/restore";
 import type { Plan } from "../../model/plan/steps";
+import { requireUpgradable } from "../../model/release";
 import { type Foreseen, printForecast } from "./pool/forecast";
 import { Masters, type MastersInputs } from "./pool/masters";
 import { isDue, type PoolOut } from "./pool/pool";
 import type { Provider, State } from "./provider";
+import { foreseeRelease } from "./release";
 
 function foreseenPlan(
   state: State<MastersInputs, PoolOut>,
@@ -37,6 +39,8 @@ function foreseenPlan(
 export const provider: Provider<MastersInputs, PoolOut> = {
   diff(state, news, changed) {
     if (!isDue(state, changed)) return "keep";
+    const { release } = state.settings;
+    requireUpgradable(release.versions, foreseeRelease(news.releaseInputs, news.settings.release, release).versions);
     printForecast(state, news, masterPoolServices, (foreseen) => foreseenPlan(state, foreseen));
     return "update";
   },

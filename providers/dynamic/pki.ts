@@ -3,9 +3,9 @@ import { generateKeyPair, randomUUID } from "node:crypto";
 import { promisify } from "node:util";
 import type { Endpoint, Pki, SigningKeys } from "../../model/cluster";
 import { FlotillaError } from "../../model/errors";
-import { type RotationPhase, rotationProblem } from "../../model/rotation";
+import { authorityWarning, type RotationPhase, rotationProblem } from "../../model/rotation";
 import { createAuthority } from "./certificates";
-import type { Provider } from "./provider";
+import { type Provider, report } from "./provider";
 import { restoreOf, type RestoreRequest } from "./requests";
 import { createEncryptionKey, rotate } from "./rotation";
 import { createSshKey } from "./ssh-keys";
@@ -56,7 +56,11 @@ export interface PkiInputs {
 export const provider: Provider<PkiInputs, { clusterId: string; authorizedKey: string }, Pki> = {
   check: ({ rotation }, olds) =>
     [olds && rotationProblem(olds.rotation?.phase, rotation?.phase)].filter((problem) => problem !== undefined),
-  diff: (state, news) => (news.rotation && news.rotation.phase !== state.secretOut.phase ? "update" : "keep"),
+  diff({ secretOut: pki }, { rotation }) {
+    const warning = authorityWarning(pki);
+    if (warning) report("warning", warning);
+    return rotation && rotation.phase !== pki.phase ? "update" : "keep";
+  },
   async create({ cluster, rotation }) {
     const { clusterId, pki } = restoredIdentity(cluster) ?? { clusterId: randomUUID(), pki: await createPki() };
     if (rotationProblem(pki.phase, rotation?.phase) ?? (rotation && rotation.phase !== pki.phase)) {

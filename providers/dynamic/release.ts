@@ -4,7 +4,7 @@ import { FlotillaError, messageOf } from "../../model/errors";
 import { type ArtifactRequest, locate, pin, type PinRequest, type Release } from "../../model/release";
 import { fetchChecksum } from "../../remote/checksum";
 import { allOf } from "../../remote/wait";
-import { isKnown, type Provider, report, type State } from "./provider";
+import { isKnown, type Provider, report, type State, updateIfChanged } from "./provider";
 
 export interface ReleaseInputs extends Omit<ArtifactRequest, "pins"> {
   request: PinRequest;
@@ -41,7 +41,8 @@ async function resolve(inputs: ReleaseInputs, before?: State<ReleaseInputs, Rele
 }
 
 /** What `resolve` will make of these inputs, without the sums that it has yet to take. */
-export function foreseeRelease(inputs: ReleaseInputs, before: Release): Release {
+export function foreseeRelease(inputs: ReleaseInputs, resolved: Release, before: Release): Release {
+  if (isKnown(resolved)) return resolved;
   const pins = pin(inputs.request, before);
   const artifacts = inputs.names.map((name) => {
     const { key, urls, sha256 } = locate(name, { ...inputs, pins });
@@ -61,11 +62,7 @@ export const provider: Provider<ReleaseInputs, ReleaseOut> = {
     if (!olds && isKnown(request)) pin(request);
     return [];
   },
-  diff(state, news, changed) {
-    // This refuses a forbidden upgrade in preview.
-    if (isKnown(news.request)) pin(news.request, state.out.release);
-    return changed.length > 0 ? "update" : "keep";
-  },
+  diff: updateIfChanged,
   create: (inputs) => resolve(inputs),
   update: (state, news) => resolve(news, state),
 };

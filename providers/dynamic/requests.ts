@@ -7,6 +7,8 @@ export interface RestoreRequest {
   cluster?: string;
   /** A file on this host. */
   snapshot: string;
+  /** The stack's machines. Any other Node that the snapshot brings back is long gone. */
+  known: string[];
   /** What an empty stack takes in place of new keys. */
   identity?: { clusterId: string; pki: Pki };
 }

@@ -181,6 +181,14 @@ describe("the default cluster", () => {
     assert.deepEqual(await invocations(cluster.machines), running);
   });
 
+  it("keeps every machine when its stack is renamed", async () => {
+    await cluster.stack.run("pulumi", "stack", "rename", "renamed");
+    const preview = await cluster.stack
+      .run("pulumi", "preview")
+      .finally(() => cluster.stack.run("pulumi", "stack", "rename", "ha"));
+    assert.doesNotMatch(preview, /to (create|replace|delete)/);
+  });
+
   it("refuses a new pod or Service range before it makes or touches anything", async () => {
     const { length } = await cluster.resources();
     const change = {

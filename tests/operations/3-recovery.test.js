@@ -54,7 +54,7 @@ describe("a cluster in trouble", () => {
     });
     await cluster.up();
     guestbook = await deployGuestbook(cluster);
-    await eventually(30, async () => assert.match(await guestbook("ada"), /ada/));
+    await eventually(30, async () => assert.match(await guestbook(cluster, "ada"), /ada/));
   });
   after(async () => {
     store?.kill();
@@ -79,6 +79,25 @@ describe("a cluster in trouble", () => {
       assert.match(output, /All 6 machines are well/);
     });
 
+    it("breaks no lock, and does not count that against its next repair", async () => {
+      const [{ name }] = cluster.minions;
+      await atConsole(name, "mv /usr/local/bin/kube-proxy /root; systemctl stop kube-proxy");
+      await heal();
+      const lock = join(cluster.stack.folder, ".pulumi/locks/organization/flotilla/trouble");
+      mkdirSync(lock, { recursive: true });
+      writeFileSync(
+        join(lock, "other.json"),
+        JSON.stringify({ pid: 1, username: "ada", hostname: "elsewhere", timestamp: new Date() }),
+      );
+      assert.match((await heal()).output, /The stack is locked/);
+      rmSync(join(lock, "other.json"));
+      await atConsole(name, "mv /root/kube-proxy /usr/local/bin; systemctl restart kube-proxy");
+      assert.doesNotMatch(
+        await cluster.kubectl("get", "configmap", "flotilla-heal", "--namespace=kube-system", "--output=yaml"),
+        /attempts/,
+      );
+    });
+
     it("replaces a master whose services have stopped for good, but not while config has other changes", async () => {
       const [{ name }] = cluster.masters;
       await eventually(90, async () => assert.ok((await status()).lastBackup));
@@ -91,14 +110,14 @@ describe("a cluster in trouble", () => {
         cluster.stack.configure({ allowPrivileged: false });
         assert.match(
           (await heal()).output,
-          /Doing nothing: `pulumi preview` shows changes that are not repairs, to: Roster trouble/,
+          /Doing nothing: `pulumi preview` shows changes that are not repairs, to: Roster cluster/,
         );
         cluster.stack.configure({ allowPrivileged: true });
         assert.match(await cluster.change("heal", "--once", "--grace", "0"), new RegExp(`Replacing ${name}`));
       });
       assert.ok(!names(cluster.masters).includes(name));
       assert.deepEqual(await etcdMembers(cluster.masters[0]), names(cluster.masters).sort());
-      assert.match(await guestbook("grace"), /ada\ngrace$/);
+      assert.match(await guestbook(cluster, "grace"), /ada\ngrace$/);
       await cluster.up({}, "--expect-no-changes");
     });
 
@@ -211,7 +230,7 @@ describe("a cluster in trouble", () => {
         Number((await cluster.api.get("/api/v1/namespaces")).metadata.resourceVersion) > Number(resourceVersion),
       );
       assert.equal(await has("before-snapshot"), false);
-      await eventually(90, async () => assert.match(await guestbook(), /ada\ngrace$/));
+      await eventually(90, async () => assert.match(await guestbook(cluster), /ada\ngrace$/));
       await cluster.validate();
     });
 
@@ -228,7 +247,7 @@ describe("a cluster in trouble", () => {
         "open-sesame",
       );
       assert.deepEqual(Object.keys(await cluster.nodes()).sort(), names(cluster.machines).sort());
-      await eventually(90, async () => assert.match(await guestbook("again"), /again/));
+      await eventually(90, async () => assert.match(await guestbook(cluster, "again"), /again/));
       await cluster.up({}, "--expect-no-changes");
     });
   });

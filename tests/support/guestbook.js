@@ -27,8 +27,8 @@ async function deployGuestbook(cluster) {
     await cluster.api.apply({ apiVersion: "v1", kind: "Service", metadata, spec: service });
   }
   await cluster.kubectl("wait", "--for=condition=Available", "--timeout=90s", "deployment", "--all");
-  return async (entry = "") => {
-    const url = `http://${cluster.minions[0].address}:30080/cgi-bin/book?${entry}`;
+  return async ({ minions }, entry = "") => {
+    const url = `http://${minions[0].address}:30080/cgi-bin/book?${entry}`;
     return (await (await fetch(url, { signal: AbortSignal.timeout(5000) })).text()).trim();
   };
 }

@@ -159,6 +159,15 @@ describe("components", function () {
     assert.deepEqual(unwrapRpcSecret(standard.inputsOf("LocalMachine demo-master-0").secrets), { userData: "SECRET" });
   });
 
+  it("encrypt flags, kubelet settings and the S3 key, which may be given as an Output", async () => {
+    const s3 = { url: "https://s3.example.org/b", accessKeyId: "id", secretAccessKey: pulumi.secret("SECRET") };
+    const args = { extraArgs: { kubelet: { token: "SECRET" } }, kubeletConfig: { token: "SECRET" }, backups: { s3 } };
+    const { resources, inputsOf } = await cluster(args);
+    const open = (inputs) => JSON.stringify(inputs, (_, value) => (isRpcSecret(value) ? "hidden" : value));
+    for (const [key, { inputs }] of resources) assert.doesNotMatch(open(inputs), /SECRET/, key);
+    assert.equal(unwrapRpcSecret(inputsOf("Masters demo").secrets).s3Secret, "SECRET");
+  });
+
   it("hide the kubeconfig, and no other output", async () => {
     const { kubeconfig, endpoint, masters, minions } = standard.made;
     const hidden = await Promise.all([kubeconfig, endpoint, masters, minions].map(pulumi.isSecret));

@@ -7,7 +7,7 @@ const now = new Date("2027-01-02T12:00:00Z");
 const minutesAgo = (minutes) => new Date(now - minutes * 60_000).toISOString();
 const dead = { reachable: false, complaint: { reason: "it is silent", services: ["etcd"] } };
 
-function verdictOn(troubles, ledger = {}) {
+function verdictOn(troubles, ledger = {}, endpointWorks = true) {
   const roles = { m0: "master", m1: "master", m2: "master", b0: "balancer", w0: "minion", w1: "minion" };
   const machines = Object.entries(roles).map(([name, role]) => ({
     name,
@@ -16,7 +16,7 @@ function verdictOn(troubles, ledger = {}) {
     stopped: [],
     ...troubles[name],
   }));
-  return judge(machines, { unwell: {}, ...ledger }, 600, now);
+  return judge({ machines, endpointWorks }, { unwell: {}, ...ledger }, 600, now);
 }
 
 const unwellFor = (minutes, ...names) => ({
@@ -57,6 +57,12 @@ describe("healing", () => {
 
   it("holds a master's replacement, but not a minion's, while a balancer that stays cannot be reached", () => {
     assert.deepEqual(verdictOn({ m0: dead, b0: dead, w0: dead }, unwellFor(60, "m0", "w0")).replace, ["w0"]);
+  });
+
+  it("replaces no minion while the endpoint is down, or most minions are", () => {
+    const { replace, unwell } = verdictOn({ b0: dead, w0: dead }, unwellFor(60, "b0", "w0"), false);
+    assert.deepEqual([replace, Object.keys(unwell)], [["b0"], ["b0"]]);
+    assert.deepEqual(verdictOn({ w0: dead, w1: dead }, unwellFor(60, "w0", "w1")).replace, []);
   });
 
   it("leaves a machine alone while it is being rebooted, but not for ever", () => {

@@ -71,9 +71,8 @@ describe("a pool's release", () => {
     await assert.rejects(create(), /redirected to an address without TLS/);
   });
 
-  it("refuses a forbidden upgrade already in preview", async () => {
-    const state = await create({ version: "1.33.2" });
-    assert.equal(provider.diff(state, inputs({ version: "1.34.3" }), ["request"]), "update");
-    assert.throws(() => provider.diff(state, inputs({ version: "1.35.0" }), ["request"]), /cannot skip/);
+  it("lets an upgrade that never reached a machine be taken back", async () => {
+    const { out } = await provider.update(await create({ version: "1.34.3" }), inputs({ version: "1.33.2" }));
+    assert.equal(out.release.versions.kubernetes, "1.33.2");
   });
 });

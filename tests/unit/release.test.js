@@ -1,5 +1,5 @@
 const assert = require("node:assert/strict");
-const { imageOf, locate, nearestFirst, pin } = require("../../dist/model/release");
+const { imageOf, locate, nearestFirst, pin, requireUpgradable } = require("../../dist/model/release");
 const catalogue = require("../../model/catalogue.json");
 const { release } = require("../support/fixtures");
 
@@ -36,20 +36,28 @@ describe("pinning", () => {
     });
   });
 
+  const upgrade = (wanted, running = older) =>
+    requireUpgradable(running.versions, pin(request(wanted), running).versions);
+
   it("refuses to skip a minor version, and names the next", () => {
-    assert.throws(() => pin(request({ version: "1.35.0" }), older), /runs 1.33.2, and cannot skip.*to 1.34 first/);
+    assert.throws(() => upgrade({ version: "1.35.0" }), /runs 1.33.2, and cannot skip.*to 1.34 first/);
   });
 
   it("goes back a patch, but not a minor version", () => {
-    assert.equal(pin(request({ version: "1.33.1" }), older).versions.kubernetes, "1.33.1");
-    assert.throws(() => pin(request({ version: "1.32.9" }), older), /version is "1.32.9": .*cannot go back/);
+    upgrade({ version: "1.33.1" });
+    assert.throws(() => upgrade({ version: "1.32.9" }), /version is "1.32.9": .*cannot go back/);
   });
 
   it("holds etcd to the same rules", () => {
     const pinned = { ...older, versions: { ...older.versions, etcd: "3.6.1" } };
-    const to = (etcd) => () => pin(request({ versions: { etcd } }), pinned);
+    const to = (etcd) => () => upgrade({ versions: { etcd } }, pinned);
     assert.throws(to("3.5.9"), /releases.versions.etcd is "3.5.9": .*cannot go back/);
     assert.throws(to("3.8.0"), /Upgrade to 3.7 first/);
+  });
+
+  it("forgets an image's override once it is removed", () => {
+    const overriding = request({ images: { pause: "a.example/pause:1" } });
+    assert.equal(pin(request({}), pin(overriding), overriding).images.pause, pin(request({})).images.pause);
   });
 
   it("changes only what is overridden", () => {

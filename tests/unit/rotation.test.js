@@ -1,6 +1,6 @@
 const assert = require("node:assert/strict");
 const { X509Certificate } = require("node:crypto");
-const { rotationProblem, trustedBy } = require("../../dist/model/rotation");
+const { authorityWarning, rotationProblem, trustedBy } = require("../../dist/model/rotation");
 const { createAuthority, crossSign } = require("../../dist/providers/dynamic/certificates");
 
 describe("a rotation", () => {
@@ -16,6 +16,13 @@ describe("a rotation", () => {
       trustedBy(pki, "etcd"),
     );
     assert.deepEqual(bundles, ["old\n", "new\nold\n", "new\nold\n", "new\n"]);
+  });
+
+  it("is called for two years before the authorities expire", async () => {
+    const pki = { authorities: { kubernetes: await createAuthority("ca") } };
+    const inYears = (years) => authorityWarning(pki, new Date(Date.now() + years * 365 * 86_400_000));
+    assert.equal(inYears(7.9), undefined);
+    assert.match(inYears(8.1), /expire on \d{4}-\d\d-\d\d: replace them with `rotation`/);
   });
 
   it("has the old authority vouch for the new one", async () => {

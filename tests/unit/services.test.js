@@ -97,7 +97,8 @@ describe("the services on machines", function () {
     const { overrides } = cloudOf(readConfig({}));
     const [real, local] = [text({}), text({ overrides })];
     for (const key of Object.values(overrides).flatMap(Object.keys)) {
-      assert.deepEqual([key, real.includes(key), local.includes(key)], [key, false, true]);
+      const setting = new RegExp(`^\\s*${key}\\b`, "m");
+      assert.deepEqual([key, setting.test(real), setting.test(local)], [key, false, true]);
     }
   });
 

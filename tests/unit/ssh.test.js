@@ -66,7 +66,7 @@ describe("SSH", function () {
   it("keeps a program off the command line, and gives it a deadline", async () => {
     answer = { stdout: "done\n" };
     assert.equal(await (await open(hostKey)).run("put_file secret", 30), "done\n");
-    assert.deepEqual(commands, [{ command: "sudo -n timeout 30 bash -s", input: "put_file secret" }]);
+    assert.deepEqual(commands, [{ command: "sudo -n timeout --kill-after 5 30 bash -s", input: "put_file secret" }]);
   });
 
   it("says why a program failed", async () => {

@@ -35,7 +35,11 @@ async function install(service: Service, pki: Pki): Promise<Call[]> {
 
 function finish(service: Service, times: Omit<ServiceRecord, "parts"> | undefined): Call {
   const { name, files, certificates = [], programs = [] } = service;
-  const record: ServiceRecord = { ...(certificates.length > 0 && times), parts: partsOf(service) };
+  const record: ServiceRecord = {
+    ...(certificates.length > 0 && times),
+    version: service.version,
+    parts: partsOf(service),
+  };
   const paths = [
     ...files.map(({ path }) => path),
     ...certificates.flatMap(({ path }) => [`${path}.crt`, `${path}.key`]),

@@ -32,9 +32,7 @@ function foresee<Settings extends PoolSettings>(
   servicesOf: (context: Context<Settings>) => Service[],
 ): Foreseen<Settings> | undefined {
   const { seen } = state.out;
-  const release = isKnown(news.settings.release)
-    ? news.settings.release
-    : foreseeRelease(news.releaseInputs, state.settings.release);
+  const release = foreseeRelease(news.releaseInputs, news.settings.release, state.settings.release);
   const settings = { ...news.settings, release };
   if (!seen || !isKnown(settings)) return undefined;
 

@@ -7,6 +7,7 @@ import { backupTimer } from "../../../model/names";
 import { planRestore, withSnapshot } from "../../../model/plan/restore";
 import { type MastersState, planMasters } from "../../../model/plan/masters";
 import type { Member, Plan, Step } from "../../../model/plan/steps";
+import { requireUpgradable } from "../../../model/release";
 import { https } from "../../../remote/https";
 import type { Call } from "../../../remote/shell";
 import { allOf, until } from "../../../remote/wait";
@@ -67,9 +68,16 @@ export class Masters extends Pool<MasterSettings> {
     refuse(`Nothing was changed, since some of the pool's machines cannot be reached. ${remedy}`, [
       ...this.unreachable.values(),
     ]);
+    for (const { facts } of this.observed.values()) {
+      const [kubernetes, etcd] = ["kube-apiserver", "etcd"].map((service) => facts.services[service]?.record?.version);
+      requireUpgradable({ kubernetes, etcd }, this.roster.settings.release.versions);
+    }
     if (this.restore && !this.restored) return planRestore(machines, this.retiring);
 
-    const [members, api] = await Promise.all([this.observeMembers(patience / 2), this.observeApi(patience / 2)]);
+    const members = await this.observeMembers(patience / 2);
+    const hasLeavers = members.some(({ name, healthy }) => healthy && !this.observed.has(name));
+    const mayServe = members.length > 0 && (hasLeavers || this.running("kube-apiserver").length > 0);
+    const api = mayServe ? await this.observeApi(patience / 2) : undefined;
     const { creating, retiring } = this;
     const flannel = this.roster.settings.cluster.network.cni === "flannel";
     const plan = planMasters({ creating, machines, members, api, flannel, retiring });
@@ -95,8 +103,7 @@ export class Masters extends Pool<MasterSettings> {
     return members;
   }
 
-  private async observeApi(patience: number): Promise<MastersState["api"]> {
-    if (this.running("kube-apiserver").length + this.roster.former.length === 0) return undefined;
+  private observeApi(patience: number): Promise<MastersState["api"]> {
     return until("The API did not answer", patience, async () => {
       // A backup that is restored into an empty stack holds Nodes that no pool of this stack owns.
       const ofEveryPool = this.creating && this.restored;

@@ -186,9 +186,9 @@ export abstract class Pool<Settings extends PoolSettings> {
   }
 
   private async checkVolumes(name: string): Promise<void> {
-    // A restore brings back the Nodes of machines that are long gone.
+    const restore = restoreOf(this.roster.settings.cluster.name);
     const isGivenUp =
-      this.isNamedToLeave(name) || requests().named?.includes(name) || restoreOf(this.roster.settings.cluster.name);
+      this.isNamedToLeave(name) || requests().named?.includes(name) || (restore && !restore.known.includes(name));
     const claims = isGivenUp ? [] : await this.nodes.localClaims(name);
     if (claims.length === 0) return;
     throw new FlotillaError(
@@ -212,7 +212,9 @@ export abstract class Pool<Settings extends PoolSettings> {
       case "checkVolumes":
         return this.checkVolumes(name);
       case "drain":
-        return this.nodes.drain(name);
+        await this.nodes.drain(name);
+        // A claim can bind to a leaver until it is cordoned, which may be long after the first check.
+        return this.observed.has(name) ? undefined : this.checkVolumes(name);
       case "deleteNode":
         return this.nodes.delete(name);
       default:
