@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { masterPoolServices } from "../../../fragments/services";
 import { apiUrl, etcdPeerUrl } from "../../../model/addresses";
-import { type Machine, type MasterSettings, withRole } from "../../../model/cluster";
+import { balancersOf, type Machine, type MasterSettings, withRole } from "../../../model/cluster";
 import { refuse } from "../../../model/errors";
 import { backupTimer } from "../../../model/names";
 import { planRestore, withSnapshot } from "../../../model/plan/restore";
@@ -55,6 +55,10 @@ export class Masters extends Pool<MasterSettings> {
     const isNews = (name: string) => !last?.roster.former.some((machine) => machine.name === name);
     pool.creating = !last;
     pool.retiring = inputs.roster.former.map(({ name }) => name).filter(isNews);
+    // With no unfinished run in between, it is known which leavers have run HAProxy.
+    const balancing =
+      last?.roster.revision === inputs.roster.revision - 1 && !pool.restore ? balancersOf(last.machines) : undefined;
+    if (balancing) pool.retiring = pool.retiring.filter((name) => balancing.some((machine) => machine.name === name));
     return pool;
   }
 
