@@ -1,4 +1,5 @@
 const assert = require("node:assert/strict");
+const { existsSync } = require("node:fs");
 const { atConsole } = require("../../dist/lab/power");
 const { TestCluster } = require("../support/cluster");
 
@@ -26,6 +27,17 @@ describe("small clusters", () => {
     assert.match(await bare.kubectl("get", "pods", "--namespace", "kube-system"), /coredns.*Pending/);
   });
 
+  it("refuses Kubernetes 1.36 on machines with cgroup v1, before it downloads anything", async function () {
+    if (existsSync("/sys/fs/cgroup/cgroup.controllers")) this.skip();
+    const modern = await TestCluster.create("modern", { ...oneMachine, version: "1.36" });
+    const output = await modern.refused({}, "up", "--yes", "--skip-preview").finally(() => modern.stack.remove());
+    assert.match(
+      output,
+      /modern-master-0-\w+ cannot be a master:\s+- it has cgroup v1, which Kubernetes 1\.36\.\d+ refuses/,
+    );
+    assert.doesNotMatch(output, /download/);
+  });
+
   it("keeps two stacks that were made at once apart", async () => {
     assert.notEqual(single.endpoint, bare.endpoint);
     await assert.rejects(atConsole(single.masters[0].name, `curl --max-time 3 ${bare.endpoint}`), /\((7|28)\)/);
@@ -37,7 +49,10 @@ describe("small clusters", () => {
       name,
       "systemctl kill --signal KILL kube-apiserver; systemctl stop etcd; rm -r /var/lib/etcd/member",
     );
-    assert.match(await single.refused({}, "up", "--yes", "--skip-preview", "--refresh"), /No master holds etcd's data/);
+    assert.match(
+      await single.refused({}, "up", "--yes", "--skip-preview", "--refresh"),
+      /No master holds etcd's data.*`flotilla restore`/,
+    );
     await assert.rejects(atConsole(name, "timeout 10 systemctl start etcd"));
     assert.equal(await atConsole(name, "find /var/lib/etcd -name '*.wal'"), "");
   });
