@@ -1,8 +1,15 @@
 const assert = require("node:assert/strict");
+const { once } = require("node:events");
+const { get } = require("node:https");
 const { atConsole, findMachine, powerOff } = require("../../dist/lab/power");
 const { onHost } = require("../../dist/providers/clouds/local/host");
 const { etcdMembers, invocations, logins, names, TestCluster } = require("../support/cluster");
 const { withoutDowntime, writeThroughout } = require("../support/writer");
+
+async function startWatch({ url, tls }) {
+  const [response] = await once(get(`${url}/api/v1/namespaces?watch=true`, { ...tls, agent: false }), "response");
+  return response.on("error", () => undefined).resume();
+}
 
 describe("a pool of masters", () => {
   let cluster;
@@ -38,13 +45,16 @@ describe("a pool of masters", () => {
     await assertWhole(1);
   });
 
-  it("grows to 3 and 5, and shrinks to 3, without touching a minion or restarting what stays", async () => {
+  it("grows to 3 and 5, and shrinks to 3, without touching a minion, or a service or connection that stays", async () => {
     const staying = cluster.machines;
     const [running, minionLogins] = [await invocations(staying), await logins(cluster.minions)];
+    const watch = await startWatch(cluster.api);
     for (const count of [3, 5, 3]) {
       await withoutDowntime(cluster, () => cluster.up({ masters: { count } }));
       await assertWhole(count);
     }
+    assert.equal(watch.closed, false, "HAProxy dropped a connection to a master that stayed");
+    watch.destroy();
     assert.deepEqual(await invocations(staying), running);
     assert.deepEqual(await logins(cluster.minions), minionLogins);
   });
