@@ -15,17 +15,23 @@ export interface Run {
   refresh?: boolean;
 }
 
-async function onStack<Result>({ stack, requests = {} }: Run, use: (stack: Stack) => Promise<Result>): Promise<Result> {
-  const workspace = await LocalWorkspace.create({
-    workDir: process.cwd(),
-    envVars: { [requestsVariable]: JSON.stringify(requests) },
-  });
+async function open(stack: string | undefined): Promise<Stack> {
+  const workspace = await LocalWorkspace.create({ workDir: process.cwd() });
   const selected = (await workspace.stack())?.name;
   const name = stack ?? selected;
   if (!name) throw new FlotillaError("No stack is selected: name one with --stack");
-  const opened = await Stack.select(name, workspace);
+  const found = await Stack.select(name, workspace);
   // Opening a stack also selects it, which would redirect the user's next `pulumi` command.
   if (selected && selected !== name) await workspace.selectStack(selected);
+  return found;
+}
+
+/** A command works on one stack. */
+let opened: Stack | undefined;
+
+async function onStack<Result>({ stack, requests = {} }: Run, use: (stack: Stack) => Promise<Result>): Promise<Result> {
+  opened ??= await open(stack);
+  opened.workspace.envVars = { [requestsVariable]: JSON.stringify(requests) };
   return use(opened).catch((error: unknown) => {
     if (error instanceof ConcurrentUpdateError)
       throw new StackLocked("The stack is locked by another update. If that was killed, run `pulumi cancel`");

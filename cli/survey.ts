@@ -60,7 +60,8 @@ export async function survey(cluster: FoundCluster, seconds: number): Promise<Su
       }),
       fromAnyMaster((through) => apiOf(through, machine).text("/readyz")),
     ]);
-    if (!member) return { complaint: { reason: "its etcd does not answer with a quorum", services: ["etcd"] } };
+    if (!member)
+      return { complaint: { reason: "its etcd does not answer, or is cut off from the others", services: ["etcd"] } };
     return {
       member,
       complaint: ready ? undefined : { reason: "its API server is not ready", services: ["kube-apiserver"] },

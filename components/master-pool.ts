@@ -2,20 +2,13 @@ import * as pulumi from "@pulumi/pulumi";
 import { apiUrl } from "../model/addresses";
 import type { ClusterSettings } from "../model/cluster";
 import { networkRecord } from "../model/flannel";
-import { dnsLabel, etcdKeys, nodeLabels, slotsOf } from "../model/names";
+import { dnsLabel, etcdKeys, slotsOf } from "../model/names";
 import type { Release } from "../model/release";
 import { declare, type Declared, type Lifted } from "../providers/dynamic/declare";
 import { type ClusterArgs, type ClusterConfig, readConfig } from "./config";
+import { clusterSettings, masterSettings } from "./master-settings";
 import type { Network } from "./network";
-import {
-  declareRelease,
-  declareRoster,
-  declareSlots,
-  describeSlots,
-  guarded,
-  type MachineInfo,
-  type Slot,
-} from "./pool-parts";
+import { declareRelease, declareRoster, declareSlots, describeSlots, type MachineInfo, type Slot } from "./pool-parts";
 
 export type MasterPoolArgs = { network: Network } & NonNullable<ClusterArgs["masters"]> &
   Omit<ClusterArgs, "cloud" | "local" | "region" | "zones" | "network" | "masters" | "minions">;
@@ -52,71 +45,28 @@ export class MasterPool extends pulumi.ComponentResource {
 
     const { cloud } = network;
     const clusterName = dnsLabel(config.name ?? name, 63);
-    const { masters, balancers, backups } = config;
     const endpoint = network.fabric.createEndpoint(name, this);
     const rotation = config.rotation && { phase: config.rotation, endpoint };
     const pki = declare("Pki", name, { cluster: clusterName, rotation }, { parent: this });
-    const frame = {
-      name,
-      parent: this,
-      network,
-      pki,
-      architecture: masters.architecture ?? cloud.defaults.architecture,
-    };
+    const processor = config.masters.architecture ?? cloud.defaults.architecture;
+    const frame = { name, parent: this, network, pki, architecture: processor };
     const { release, releaseInputs } = declareRelease(frame, "master", config);
-    const [masterSlots = [], balancerSlots = []] = [["master", masters] as const, ["balancer", balancers] as const].map(
-      ([role, pool]) =>
-        declareSlots(frame, {
-          ...pool,
-          role,
-          label: `${name}-${role}`,
-          pool: `${dnsLabel(clusterName, 40)}-${role}`,
-          slots: slotsOf(pool.count),
-          volumeSize: 0,
-          endpoint,
-        }),
-    );
-
-    const cluster = {
-      id: pki.out.clusterId,
-      name: clusterName,
-      region: config.region ?? cloud.defaults.region,
-      endpoint,
-      overrides: cloud.overrides ?? {},
-      network: config.network,
-      allowCgroupV1: config.allowCgroupV1,
-      timeouts: config.timeouts,
-      kubeletConfig: guarded(config.kubeletConfig),
-      sshKeys: config.access.sshKeys,
+    const slotsFor = (role: "master" | "balancer", pool: ClusterConfig["balancers"]) => {
+      const names = { label: `${name}-${role}`, pool: `${dnsLabel(clusterName, 40)}-${role}` };
+      return declareSlots(frame, { ...pool, ...names, role, slots: slotsOf(pool.count), volumeSize: 0, endpoint });
     };
-    const { s3 } = backups;
-    const { inputs, intake } = declareRoster(frame, [...masterSlots, ...balancerSlots], {
-      name: "master",
-      cluster,
-      release,
-      extraArgs: guarded(config.extraArgs),
-      labels: { [nodeLabels.master]: "" },
-      taints: masters.schedulable ? [] : [{ key: nodeLabels.master, value: "", effect: "NoSchedule" as const }],
-      ...config.api,
-      bindings: config.access.bindings,
-      backups: { ...backups, s3: s3 && { url: s3.url, region: s3.region, accessKeyId: s3.accessKeyId } },
-      allowPrivileged: config.allowPrivileged === "auto" ? config.network.cni === "none" : config.allowPrivileged,
-    });
-    const withS3 = { ...inputs.secrets, s3Secret: s3?.secretAccessKey as pulumi.Input<string> | undefined };
-    const pool = declare(
-      "Masters",
-      name,
-      { ...inputs, releaseInputs, secrets: withS3 },
-      { parent: this, dependsOn: intake },
-    );
+    const [masterSlots, balancerSlots] = [slotsFor("master", config.masters), slotsFor("balancer", config.balancers)];
+
+    const cluster = clusterSettings(config, cloud, { id: pki.out.clusterId, name: clusterName, endpoint });
+    const { settings, s3Secret } = masterSettings(config, cluster, release);
+    const { inputs, intake } = declareRoster(frame, [...masterSlots, ...balancerSlots], settings);
+    const poolInputs = { ...inputs, releaseInputs, secrets: { ...inputs.secrets, s3Secret } };
+    const pool = declare("Masters", name, poolInputs, { parent: this, dependsOn: intake });
     this.base = { config, network, pki, cluster, release, pool, masters: masterSlots.map(({ machine }) => machine) };
 
     const { secrets } = inputs;
     const afterPool = { parent: this, dependsOn: pool };
-    const records = {
-      cluster: pki.out.clusterId,
-      network: networkRecord(config.network),
-    };
+    const records = { cluster: pki.out.clusterId, network: networkRecord(config.network) };
     for (const record of ["cluster", "network"] as const) {
       const entry = { key: etcdKeys[record], value: records[record], masters: this.base.masters, secrets };
       declare("EtcdOnce", `${name}-${record}`, entry, afterPool);
@@ -125,7 +75,7 @@ export class MasterPool extends pulumi.ComponentResource {
     const names = masterSlots.map(({ machine }) => machine.name);
     const ready = declare("Readiness", name, { cluster, masters: names, runs: pool.out.runs, secrets }, afterPool);
     this.endpoint = endpoint.externalAddress.apply(apiUrl);
-    const access = { name: cluster.name, server: this.endpoint, secrets };
+    const access = { name: clusterName, server: this.endpoint, secrets };
     this.kubeconfig = declare("Kubeconfig", name, access, { parent: this, dependsOn: ready }).secretOut;
     this.masters = describeSlots(masterSlots, pool);
     this.balancers = describeSlots(balancerSlots, pool);

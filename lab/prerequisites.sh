@@ -35,3 +35,4 @@ if [ $# -gt 0 ]; then
   apt-get update -qq || true
   DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >/dev/null
 fi
+[ -d dist ] || echo "Installing npm packages and compiling"

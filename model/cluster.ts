@@ -64,12 +64,13 @@ export interface CloudOverrides {
 }
 
 /** What every pool of a cluster agrees on. */
-export interface ClusterSettings extends Pick<Config, "network" | "allowCgroupV1" | "kubeletConfig" | "timeouts"> {
+export interface ClusterSettings extends Pick<Config, "network" | "allowCgroupV1" | "timeouts"> {
   id: string;
   name: string;
   region: string;
   endpoint: Endpoint;
   overrides: CloudOverrides;
+  kubeletConfig: Record<string, unknown>;
   sshKeys: string[];
 }
 

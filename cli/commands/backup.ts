@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { withRole } from "../../model/cluster";
 import { FlotillaError } from "../../model/errors";
 import { etcdOf } from "../../providers/dynamic/pool/etcd-access";
@@ -13,6 +14,7 @@ export async function backup(wanted: string | undefined, options: StackOptions):
   const takenAt = new Date().toISOString().replace(/\.\d+/, "");
   const file = wanted ?? `${settings.name}-${takenAt.replace(/[-:]/g, "")}.flotilla`;
   if (existsSync(file)) throw new FlotillaError(`${file} exists already: name another file`);
+  if (!existsSync(dirname(file))) throw new FlotillaError(`There is no folder ${dirname(file)} to write the backup in`);
   const passphrase = await backupPassphrase(true);
 
   // A member that is cut off would give a snapshot too, but an old one.

@@ -53,6 +53,7 @@ async function repair(
   });
   const endpoint = await connectApi(cluster.settings, cluster.pki);
   await until("The API did not answer", 60, () => writeLedger(endpoint, { attempts: undefined }));
+  say(names.length > 0 ? `Replaced ${names.join(", ")}` : "Done");
 }
 
 async function healOnce(options: HealOptions): Promise<void> {

@@ -23,4 +23,5 @@ export async function replace(names: string[], options: StackOptions & { yes?: b
   await confirm(consequences.join("\n"), options.yes);
   const replace = staying.flatMap((name) => cluster.identities.get(name) ?? []);
   await up({ stack, replace, requests: { named: names, roll: staying } });
+  console.log(`Replaced ${names.join(", ")}.`);
 }

@@ -83,4 +83,5 @@ export async function restore(file: string | undefined, options: StackOptions & 
     },
     replace: lost.flatMap((name) => cluster?.identities.get(name) ?? []),
   });
+  console.log(`Restored ${description}.`);
 }

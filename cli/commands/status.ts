@@ -3,7 +3,7 @@ import { authoritiesExpire, authorityWarning } from "../../model/rotation";
 import { hasPassed } from "../../model/service";
 import { readLedger } from "../ledger";
 import { findCluster, type StackOptions } from "../state";
-import { type MachineReport, survey } from "../survey";
+import type { MachineReport } from "../survey";
 
 const patienceSeconds = 3;
 
@@ -50,7 +50,8 @@ function printTable(rows: (string | undefined)[][]): void {
 }
 
 export async function status(options: StackOptions & { json?: boolean }): Promise<boolean> {
-  const cluster = await findCluster(options);
+  // The clients load while Pulumi reads the state.
+  const [cluster, { survey }] = await Promise.all([findCluster(options), import("../survey.js")]);
   const { machines: reports, api } = await survey(cluster, patienceSeconds);
   const newest = (key: "lastSnapshot" | "lastCopy") =>
     reports
@@ -63,7 +64,7 @@ export async function status(options: StackOptions & { json?: boolean }): Promis
     healthy: api !== undefined && machines.every(({ healthy }) => healthy),
     lastBackup: newest("lastSnapshot"),
     lastBackupOffCluster: newest("lastCopy"),
-    lastHeal: (api && (await readLedger(api)).lastRun) ?? null,
+    lastHeal: (api && (await readLedger(api)).lastRun?.replace(/\.\d+/, "")) ?? null,
     authoritiesExpire: authoritiesExpire(cluster.pki).toISOString(),
     warnings: [
       !api && "no master serves the API",

@@ -3,13 +3,22 @@
 store=/opt/flotilla
 downloads=()
 
+# An update that fetches nothing still succeeds, and then every package seems not to exist.
+explain_apt() {
+  if grep -m 3 '^W: Failed to fetch' <<<"$1"; then
+    echo "The machine cannot reach its package sources. On the local cloud, that takes local.uplink."
+  else
+    tail -n 10 <<<"$1"
+  fi
+}
+
 # run_apt ARGUMENT...: waits out unattended upgrades, which often hold the lock at first boot.
 run_apt() {
   export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
   local apt=(apt-get --quiet --yes --option Acquire::Retries=2 --option Dpkg::Options::=--force-confold) failures=0 log
   until log=$({ dpkg --configure --pending && "${apt[@]}" update && "${apt[@]}" "$@"; } 2>&1); do
     if [[ ! $log =~ (get|acquire).*\ lock|lock\ was\ locked|locked\ by ]]; then failures=$((failures + 1)); fi
-    if ((failures == 3 || SECONDS > 900)); then fail "apt-get $* failed:" "$(tail -n 10 <<<"$log")"; fi
+    if ((failures == 3 || SECONDS > 900)); then fail "apt-get $* failed:" "$(explain_apt "$log")"; fi
     pause 2
   done
 }

@@ -82,7 +82,7 @@ function describeChanges(changes: Change[]): string {
 }
 
 const phrases = {
-  download: "download the release",
+  download: "download packages and the release",
   resetEtcd: "set aside any etcd data",
   snapshot: "take a snapshot",
   stageSnapshot: "check and unpack the snapshot",

@@ -26,7 +26,7 @@ async function admit({ machines, settings, firstHostKeys, secrets }: IntakeInput
       await client.run("first-contact", [["await_cloud_init"], hostKey], boot);
     });
     requireFit(machine, await client.observe(), settings);
-    await step(machine.name, "download the release", () => client.download(machines, settings));
+    await step(machine.name, "download packages and the release", () => client.download(machines, settings));
     report(machine.name, "prepared");
   };
   await allOf(

@@ -47,7 +47,7 @@ describe("a cluster on awkward machines", () => {
   });
 
   it("names the machine, the step, and each URL with its reason when every mirror fails", () => {
-    assert.match(failure, /awkward-master-0-\w+: failed at "download the release"/);
+    assert.match(failure, /awkward-master-0-\w+: failed at "download packages and the release"/);
     assert.match(failure, /\/missing\/\S+\/kubelet: .*404/);
     assert.match(failure, /\/stalling\/\S+\/kubelet: .*too slow/);
     assert.match(failure, /\/corrupt\/\S+\/kubelet: its SHA-256 is [0-9a-f]{64}, not [0-9a-f]{64}/);

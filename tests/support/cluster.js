@@ -51,10 +51,12 @@ class TestCluster {
       assert.equal(running.child.exitCode, null, `it ended without printing ${pattern}:\n${running.output()}`);
       await sleep(20);
     }
-    const plugins = (await run("pgrep", ["--parent", String(running.child.pid), "--full", "dynamic-provider"]))
-      .trim()
-      .split("\n");
+    const children = async (pattern) =>
+      (await run("pgrep", ["--parent", String(running.child.pid), "--full", pattern])).trim().split("\n");
+    const [plugins, languageHosts] = [await children("dynamic-provider"), await children("pulumi-language-nodejs")];
     running.child.kill("SIGKILL");
+    // Pulumi's own language host does not notice that the engine has died.
+    for (const pid of languageHosts) process.kill(Number(pid), "SIGKILL");
     await this.stack.pulumi("cancel", "--yes");
     return plugins;
   }
