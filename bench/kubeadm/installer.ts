@@ -78,7 +78,8 @@ export class Installer {
   async upgrade(client: MachineClient, isFirst: boolean): Promise<void> {
     const how = isFirst ? ["apply", `v${this.settings.release.versions.kubernetes}`, "--yes"] : ["node"];
     const ignored = "--ignore-preflight-errors=SystemVerification,CoreDNSUnsupportedPlugins,CoreDNSMigration";
-    await client.run("common", [["kubeadm", "upgrade", ...how, "--etcd-upgrade=false", ignored]], 900);
+    const leftAlone = ["--etcd-upgrade=false", "--skip-phases=addon/coredns"];
+    await client.run("common", [["kubeadm", "upgrade", ...how, ...leftAlone, ignored]], 900);
   }
 
   async upgradeKubelet(client: MachineClient): Promise<void> {
