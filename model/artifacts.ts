@@ -1,7 +1,7 @@
 export const architectures = ["amd64", "arm64"] as const;
 export type Architecture = (typeof architectures)[number];
 
-const kubernetesPrograms = [
+export const kubernetesPrograms = [
   "kube-apiserver",
   "kube-controller-manager",
   "kube-scheduler",

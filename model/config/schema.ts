@@ -1,18 +1,11 @@
 // The one schema: it gives the types, defaults, checks and reference page of stack config and component arguments.
 import { z } from "zod";
-import { architectures, artifactNames, companions, imageNames } from "../artifacts";
+import { architectures, artifactNames, companions, imageNames, kubernetesPrograms } from "../artifacts";
 import { rotationPhases } from "../rotation";
 import * as field from "./fields";
 import { access, backups, oidc } from "./operations";
 
-export const tunableServices = [
-  "etcd",
-  "kube-apiserver",
-  "kube-controller-manager",
-  "kube-scheduler",
-  "kubelet",
-  "kube-proxy",
-] as const;
+export const tunableServices = ["etcd", ...kubernetesPrograms] as const;
 
 const machineShape = {
   flavor: field
