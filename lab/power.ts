@@ -27,5 +27,7 @@ export async function atConsole(name: string, script: string): Promise<string> {
   const nspawn = readFileSync(join(findMachine(name), "nspawn.pid"), "utf8").trim();
   const init = (await run("pgrep", ["--parent", nspawn])).trim();
   const env = { PATH: "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" };
-  return (await run("nsenter", ["--target", init, "--all", "bash", "-ec", script], { env })).trim();
+  // A shutdown stops every process. nsenter would stop with its child and never reap it, so init could never end.
+  const enter = ["--no-fork", "--target", init, "--all", "timeout", "--signal", "KILL", "300"];
+  return (await run("nsenter", [...enter, "bash", "-ec", script], { env })).trim();
 }

@@ -242,7 +242,8 @@ describe("the default cluster", () => {
     await settled();
     await cluster.pod("stubborn", rebooting[1]);
     const starts = await Promise.all(rebooting.map(startOf));
-    await Promise.all(rebooting.map((name) => atConsole(name, "systemctl --no-block reboot")));
+    // The consoles stay open, and must not hold up the shutdown.
+    await Promise.allSettled(rebooting.map((name) => atConsole(name, "systemctl --no-block reboot; sleep 200")));
     await eventually(180, async () => {
       for (const [index, name] of rebooting.entries()) assert.notEqual(await startOf(name), starts[index]);
     });
