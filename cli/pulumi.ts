@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ConcurrentUpdateError, LocalWorkspace, Stack, type StepEventMetadata } from "@pulumi/pulumi/automation";
 import { FlotillaError, messageOf } from "../model/errors";
 import { type Requests, requestsVariable } from "../providers/dynamic/requests";
-import { typeOf } from "../providers/dynamic/types";
+import { isIdentity, typeOf } from "../providers/dynamic/types";
 
 export class StackLocked extends FlotillaError {}
 
@@ -57,10 +57,12 @@ export async function pendingChanges(run: Run): Promise<StepEventMetadata[]> {
   return steps.filter(({ op }) => op !== "same" && op !== "read");
 }
 
-/** The name that a slot's identity and machine share. */
-export const slotOfUrn = (urn: string): string => urn.replace(/.*::/, "");
+/** The name that a slot's resources share. One of several alike adds a slash and a word. */
+export const slotOfUrn = (urn: string): string => urn.replace(/.*::|\/\w+$/g, "");
 
-const upkeep = (["Masters", "Minions", "Intake", "Readiness", "Kubeconfig"] as const).map(typeOf);
+const upkeep = (
+  ["Masters", "Minions", "Intake", "Readiness", "Kubeconfig", "Controllers", "OpenStackWatch"] as const
+).map(typeOf);
 
 /** The changes that are neither renewals, nor the rest of an earlier repair of these slots. */
 export function foreignChanges(steps: StepEventMetadata[], slots: string[] = []): string[] {
@@ -68,7 +70,7 @@ export function foreignChanges(steps: StepEventMetadata[], slots: string[] = [])
     if (op === "update" && upkeep.includes(type)) return true;
     if (type === typeOf("Roster"))
       return slots.length > 0 && isDeepStrictEqual(old?.inputs.settings, next?.inputs.settings);
-    return op === "delete-replaced" || (slots.includes(slotOfUrn(urn)) && type !== typeOf("Identity"));
+    return op === "delete-replaced" || (slots.includes(slotOfUrn(urn)) && !isIdentity(type));
   };
   return [
     ...new Set(

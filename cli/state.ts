@@ -7,7 +7,7 @@ import { hasPassed } from "../model/service";
 import type { IdentityOut } from "../providers/dynamic/identity";
 import type { PoolInputs, PoolOut } from "../providers/dynamic/pool/pool";
 import type { RosterOut } from "../providers/dynamic/roster";
-import { typeOf } from "../providers/dynamic/types";
+import { identityKinds, isIdentity, typeOf } from "../providers/dynamic/types";
 import type { Kind } from "../providers/host";
 
 export interface StackOptions {
@@ -80,11 +80,11 @@ export async function findClusters(stack: string | undefined): Promise<FoundClus
         masters,
         rosters,
         machines: [masters, ...rosters.filter((roster) => roster !== masters)].flatMap(({ machines }) => machines),
-        identities: new Map(all<{ out: IdentityOut }>("Identity").map(({ urn, out }) => [out.name, urn])),
+        identities: new Map(all<{ out: IdentityOut }>(...identityKinds).map(({ urn, out }) => [out.name, urn])),
         // Pulumi keeps an interrupted creation on this list for good, even once it has been repeated.
         updating: pending.some(({ type }) => type !== "creating"),
         known: resources
-          .filter(({ type }) => type === typeOf("Identity"))
+          .filter(({ type }) => isIdentity(type))
           .map(({ outputs }) => (outputs as { out: IdentityOut }).out.name),
         unfinished: rosters.some(isBehind),
         renewalDue: all<{ out: { renewAt?: string } }>("Masters", "Minions", "Kubeconfig").some(({ out }) =>

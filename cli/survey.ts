@@ -68,8 +68,10 @@ export async function survey(cluster: FoundCluster, seconds: number): Promise<Su
     };
   }
 
-  async function peersOnBalancer({ address }: Machine): Promise<Pick<MachineReport, "complaint">> {
-    const answers = await fromAnyMaster(async (through) => (await through.dial(address, ports.ssh)).destroy());
+  async function peersOnBalancer({ address, login }: Machine): Promise<Pick<MachineReport, "complaint">> {
+    const answers = await fromAnyMaster(async (through) =>
+      (await through.dial(address, login?.port ?? ports.ssh)).destroy(),
+    );
     const services = ["haproxy", "keepalived"];
     if (!answers) return { complaint: { reason: "no master can reach it", services } };
     return (await endpointAnswer) || !(await listing)

@@ -1,8 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
+import { declare } from "../providers/dynamic/declare";
 import { type ClusterArgs, readConfig } from "./config";
 import { MasterPool } from "./master-pool";
 import { MinionGroup } from "./minion-group";
-import { Network } from "./network";
+import { Network, splitPlace } from "./network";
 import type { MachineInfo } from "./pool-parts";
 
 /** A whole cluster: a `Network`, a `MasterPool`, and a `MinionGroup` for each key of `minions`. */
@@ -20,11 +21,20 @@ export class Cluster extends pulumi.ComponentResource {
   readonly minions: pulumi.Output<MachineInfo[]>;
 
   constructor(name: string, args: ClusterArgs = {}, options?: pulumi.ComponentResourceOptions) {
-    const { cloud, local, region, zones, network, masters, minions, ...shared } = readConfig(args);
+    const {
+      place,
+      rest: { network, masters, minions, ...shared },
+    } = splitPlace(readConfig(args));
     super("flotilla:index:Cluster", name, {}, options);
 
     const inside = { parent: this };
-    this.network = new Network(name, { cloud, local, region, zones, ...network }, inside);
+    declare(
+      "Groups",
+      name,
+      { cluster: shared.name ?? name, names: Object.keys(minions), implied: !args.minions },
+      inside,
+    );
+    this.network = new Network(name, { name: shared.name, ...place, ...network }, inside);
     const masterPool = new MasterPool(name, { network: this.network, ...masters, ...shared }, inside);
     const groups = Object.entries(minions).map(
       ([group, settings]) =>

@@ -4,7 +4,7 @@ import { parseConfig } from "../model/config/parse";
 import { configShape } from "../model/config/schema";
 import { FlotillaError, messageOf } from "../model/errors";
 import { readYaml } from "../model/yaml";
-import { cloudShape } from "../providers/clouds";
+import { cloudRules, cloudShape } from "../providers/clouds";
 
 export const clusterSchema = z.strictObject({ ...cloudShape, ...configShape });
 
@@ -26,4 +26,5 @@ function siteDefaults(): unknown {
 }
 
 /** Each component checks its arguments as part of a whole cluster's config, so one schema serves them all. */
-export const readConfig = (args: unknown): ClusterConfig => parseConfig(clusterSchema, args, siteDefaults());
+export const readConfig = (args: unknown, unknown: string[] = []): ClusterConfig =>
+  parseConfig(clusterSchema, args, siteDefaults(), { ...cloudRules, unknown });

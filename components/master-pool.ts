@@ -1,17 +1,18 @@
+import { setImmediate } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { apiUrl } from "../model/addresses";
-import type { ClusterSettings } from "../model/cluster";
 import { networkRecord } from "../model/flannel";
 import { dnsLabel, etcdKeys, slotsOf } from "../model/names";
-import type { Release } from "../model/release";
-import { declare, type Declared, type Lifted } from "../providers/dynamic/declare";
+import { registryOf, type Release } from "../model/release";
+import type { CloudCluster, CloudMachine, ControllersSpec } from "../providers/clouds/cloud";
+import { declare, type Declared } from "../providers/dynamic/declare";
 import { type ClusterArgs, type ClusterConfig, readConfig } from "./config";
 import { clusterSettings, masterSettings } from "./master-settings";
-import type { Network } from "./network";
-import { declareRelease, declareRoster, declareSlots, describeSlots, type MachineInfo, type Slot } from "./pool-parts";
+import type { Network, PlaceKey } from "./network";
+import { declareMachines, declareRelease, declareRoster, describeSlots, type MachineInfo } from "./pool-parts";
 
 export type MasterPoolArgs = { network: Network } & NonNullable<ClusterArgs["masters"]> &
-  Omit<ClusterArgs, "cloud" | "local" | "region" | "zones" | "network" | "masters" | "minions">;
+  Omit<ClusterArgs, PlaceKey | "network" | "masters" | "minions">;
 
 /** The masters and their balancers: a working cluster, to which minion groups can be added. */
 export class MasterPool extends pulumi.ComponentResource {
@@ -27,10 +28,13 @@ export class MasterPool extends pulumi.ComponentResource {
     config: ClusterConfig;
     network: Network;
     pki: Declared<"Pki">;
-    cluster: Lifted<ClusterSettings>;
+    cluster: ControllersSpec["cluster"];
     release: pulumi.Output<Release>;
-    masters: Slot["machine"][];
+    cloudCluster: CloudCluster;
+    masters: CloudMachine["machine"][];
     pool: Declared<"Masters">;
+    /** What `deletionProtection` covers. Minion groups add themselves. */
+    parts: pulumi.Resource[];
   };
 
   constructor(name: string, args: MasterPoolArgs, options?: pulumi.ComponentResourceOptions) {
@@ -45,24 +49,32 @@ export class MasterPool extends pulumi.ComponentResource {
 
     const { cloud } = network;
     const clusterName = dnsLabel(config.name ?? name, 63);
-    const endpoint = network.fabric.createEndpoint(name, this);
+    const cloudCluster = network.fabric.createCluster(name, { ...config, title: clusterName }, this);
+    const { endpoint } = cloudCluster;
     const rotation = config.rotation && { phase: config.rotation, endpoint };
     const pki = declare("Pki", name, { cluster: clusterName, rotation }, { parent: this });
     const processor = config.masters.architecture ?? cloud.defaults.architecture;
-    const frame = { name, parent: this, network, pki, architecture: processor };
+    const frame = { name, parent: this, cloudCluster, pki, architecture: processor };
     const { release, releaseInputs } = declareRelease(frame, "master", config);
     const slotsFor = (role: "master" | "balancer", pool: ClusterConfig["balancers"]) => {
-      const names = { label: `${name}-${role}`, pool: `${dnsLabel(clusterName, 40)}-${role}` };
-      return declareSlots(frame, { ...pool, ...names, role, slots: slotsOf(pool.count), volumeSize: 0, endpoint });
+      const prefix = `${dnsLabel(clusterName, 40)}-${role}`;
+      return declareMachines(frame, `${name}-${role}`, {
+        ...pool,
+        prefix,
+        role,
+        slots: slotsOf(pool.count),
+        volumeSize: 0,
+      });
     };
-    const [masterSlots, balancerSlots] = [slotsFor("master", config.masters), slotsFor("balancer", config.balancers)];
+    const [balancerSlots, masterSlots] = [slotsFor("balancer", config.balancers), slotsFor("master", config.masters)];
 
-    const cluster = clusterSettings(config, cloud, { id: pki.out.clusterId, name: clusterName, endpoint });
+    const cluster = clusterSettings(config, network, { id: pki.out.clusterId, name: clusterName, endpoint });
     const { settings, s3Secret } = masterSettings(config, cluster, release);
     const { inputs, intake } = declareRoster(frame, [...masterSlots, ...balancerSlots], settings);
     const poolInputs = { ...inputs, releaseInputs, secrets: { ...inputs.secrets, s3Secret } };
     const pool = declare("Masters", name, poolInputs, { parent: this, dependsOn: intake });
-    this.base = { config, network, pki, cluster, release, pool, masters: masterSlots.map(({ machine }) => machine) };
+    const [masters, parts] = [masterSlots.map(({ machine }) => machine), [network, this]];
+    this.base = { config, network, cloudCluster, pki, cluster, release, pool, masters, parts };
 
     const { secrets } = inputs;
     const afterPool = { parent: this, dependsOn: pool };
@@ -74,11 +86,28 @@ export class MasterPool extends pulumi.ComponentResource {
 
     const names = masterSlots.map(({ machine }) => machine.name);
     const ready = declare("Readiness", name, { cluster, masters: names, runs: pool.out.runs, secrets }, afterPool);
+    const [kubernetes, registry] = [release.versions.kubernetes, release.apply(registryOf)];
+    const controllers =
+      cloudCluster.createControllers?.({ cluster, pki: pki.secretOut, kubernetes, registry, masters: pool }, this) ??
+      [];
+
     this.endpoint = endpoint.externalAddress.apply(apiUrl);
     const access = { name: clusterName, server: this.endpoint, secrets };
-    this.kubeconfig = declare("Kubeconfig", name, access, { parent: this, dependsOn: ready }).secretOut;
+    this.kubeconfig = declare("Kubeconfig", name, access, {
+      parent: this,
+      dependsOn: [ready, ...controllers],
+    }).secretOut;
     this.masters = describeSlots(masterSlots, pool);
     this.balancers = describeSlots(balancerSlots, pool);
+
+    // Beside the pool and not in it, since a group may depend on the whole pool. It waits for the groups to be declared.
+    const protect = config.deletionProtection ?? cloud.defaults.deletionProtection;
+    declare(
+      "Protection",
+      `${name}-deletionProtection`,
+      {},
+      { parent: options?.parent, protect, dependsOn: setImmediate(parts) },
+    );
     this.registerOutputs({ endpoint: this.endpoint });
   }
 }

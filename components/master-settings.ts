@@ -3,24 +3,26 @@ import type { Input, Output } from "@pulumi/pulumi";
 import type { ClusterSettings, Endpoint, MasterSettings } from "../model/cluster";
 import { nodeLabels } from "../model/names";
 import type { Release } from "../model/release";
-import type { Cloud } from "../providers/clouds/cloud";
+import type { ControllersSpec } from "../providers/clouds/cloud";
 import type { Lifted } from "../providers/dynamic/declare";
 import type { ClusterConfig } from "./config";
+import type { Network } from "./network";
 import { guarded } from "./pool-parts";
 
 export function clusterSettings(
   config: ClusterConfig,
-  cloud: Cloud,
+  { cloud, fabric }: Network,
   identity: { id: Output<string>; name: string; endpoint: Output<Endpoint> },
-): Lifted<ClusterSettings> {
+): ControllersSpec["cluster"] {
   const kubeletConfig: Record<string, unknown> = config.kubeletConfig;
   return {
     ...identity,
-    region: config.region ?? cloud.defaults.region,
-    overrides: cloud.overrides ?? {},
+    region: config.region ?? fabric.region,
+    hasController: cloud.hasController ?? false,
     network: config.network,
     allowCgroupV1: config.allowCgroupV1,
     timeouts: config.timeouts,
+    trustedCertificates: config.trustedCertificates,
     kubeletConfig: guarded(kubeletConfig),
     sshKeys: config.access.sshKeys,
   };

@@ -4,7 +4,7 @@ import { dnsLabel, slotsOf } from "../model/names";
 import { declare } from "../providers/dynamic/declare";
 import { readConfig } from "./config";
 import type { MasterPool } from "./master-pool";
-import { declareRelease, declareRoster, declareSlots, describeSlots, guarded, type MachineInfo } from "./pool-parts";
+import { declareMachines, declareRelease, declareRoster, describeSlots, guarded, type MachineInfo } from "./pool-parts";
 
 export type MinionGroupArgs = MinionGroupInput & {
   masterPool: MasterPool;
@@ -21,25 +21,25 @@ export class MinionGroup extends pulumi.ComponentResource {
 
   constructor(name: string, args: MinionGroupArgs, options?: pulumi.ComponentResourceOptions) {
     const { masterPool, group: groupName = dnsLabel(name, 30), ...own } = args;
-    const { network, pki, cluster, pool: masters, ...base } = masterPool.base;
+    const { network, cloudCluster, pki, cluster, pool: masters, ...base } = masterPool.base;
     const config = readConfig({ ...base.config, minions: { [groupName]: own } });
-    const [group] = Object.values(config.minions);
+    const group = config.minions[groupName.trim()];
     if (!group) throw new Error("the schema dropped the group");
     super("flotilla:index:MinionGroup", name, {}, options);
 
     const frame = {
       name,
       parent: this,
-      network,
+      cloudCluster,
       pki,
       architecture: group.architecture ?? network.cloud.defaults.architecture,
     };
     const { release, releaseInputs } = declareRelease(frame, "minion", config, base.release);
-    const slots = declareSlots(frame, {
+    const slots = declareMachines(frame, name, {
       ...group,
       role: "minion",
-      label: name,
-      pool: config.name ? `${dnsLabel(config.name, 19)}-${groupName}` : name,
+      group: groupName,
+      prefix: config.name ? `${dnsLabel(config.name, 19)}-${groupName}` : name,
       slots: slotsOf(group.count, group.without),
     });
     const { labels, taints, maxUnavailable, without } = group;
@@ -57,6 +57,7 @@ export class MinionGroup extends pulumi.ComponentResource {
 
     this.minions = describeSlots(slots, pool);
     this.done = pool.id;
+    base.parts.push(this);
     this.registerOutputs({});
   }
 }

@@ -1,12 +1,12 @@
 // What master pools and minion groups are both made of.
 import * as pulumi from "@pulumi/pulumi";
 import type { Architecture } from "../model/artifacts";
-import type { Endpoint, Machine, PoolSettings, Role } from "../model/cluster";
+import type { Machine, PoolSettings, Role } from "../model/cluster";
 import { nearestFirst, type Release, requestFor } from "../model/release";
 import { artifactsOf } from "../model/software";
+import type { CloudCluster, CloudMachine, PoolSpec } from "../providers/clouds/cloud";
 import { declare, type Declared, type Lifted } from "../providers/dynamic/declare";
 import type { ClusterConfig } from "./config";
-import type { Network } from "./network";
 
 /** A machine, as outputs show it. Its name is its Node's name. */
 export type MachineInfo = Pick<Machine, "name" | "address" | "externalAddress" | "sshAddress" | "zone">;
@@ -15,51 +15,19 @@ export type MachineInfo = Pick<Machine, "name" | "address" | "externalAddress" |
 export interface PoolFrame {
   name: string;
   parent: pulumi.ComponentResource;
-  network: Network;
+  cloudCluster: CloudCluster;
   pki: Declared<"Pki">;
   architecture: Architecture;
 }
 
-export interface Slot {
-  machine: { [Key in keyof Machine]: pulumi.Input<Machine[Key]> };
-  identity: Declared<"Identity">;
-}
+type PoolRequest = Omit<PoolSpec, "architecture" | "authorizedKey">;
 
-export interface SlotRequest {
-  /** The start of each resource's name, and of each machine's. */
-  label: string;
-  pool: string;
-  role: Role;
-  slots: number[];
-  flavor?: string;
-  image?: string;
-  volumeSize: number;
-  endpoint?: pulumi.Output<Endpoint>;
-}
-
-export function declareSlots({ parent, network, pki, architecture }: PoolFrame, request: SlotRequest): Slot[] {
-  const { label, pool, role, flavor, volumeSize, endpoint } = request;
-  return request.slots.map((slot) => {
-    const image = network.fabric.image(request.image);
-    const { zones, cloud } = network;
-    const identity = declare(
-      "Identity",
-      `${label}-${slot}`,
-      {
-        pool,
-        slot,
-        zones,
-        traits: { image, flavor, architecture, volumeSize },
-        volumeDevices: cloud.volumeDevices,
-        authorizedKey: pki.out.authorizedKey,
-      },
-      { parent },
-    );
-    const { name, zone, hostKey } = identity.out;
-    const spec = { name, role, pool, zone, image, flavor, volumeSize, endpoint, userData: identity.secretOut.userData };
-    const made = network.fabric.createMachine(`${label}-${slot}`, spec, parent);
-    return { identity, machine: { ...made, name, role, slot, zone, hostKey } };
-  });
+export function declareMachines(
+  { parent, cloudCluster, pki, architecture }: PoolFrame,
+  name: string,
+  request: PoolRequest,
+) {
+  return cloudCluster.createPool(name, { ...request, architecture, authorizedKey: pki.out.authorizedKey }, parent);
 }
 
 /** Pins a pool's release: as config asks or, for minions, exactly as `pinnedAs` is. */
@@ -81,32 +49,24 @@ export function declareRelease(frame: PoolFrame, role: Role, config: ClusterConf
 
 /** The inputs of a pool's resource, and the resource that it must wait for. */
 export function declareRoster<Settings extends Lifted<PoolSettings> & { release: pulumi.Output<Release> }>(
-  { name, parent, pki }: PoolFrame,
-  slots: Slot[],
+  { name, parent, pki, cloudCluster }: PoolFrame,
+  slots: CloudMachine[],
   settings: Settings,
 ) {
   const machines = slots.map(({ machine }) => machine);
   const roster = declare("Roster", name, { machines, settings }, { parent });
-  const intake = declare(
-    "Intake",
-    name,
-    {
-      machines,
-      settings,
-      firstHostKeys: slots.map(({ identity }) => identity.out.firstHostKey),
-      secrets: {
-        ssh: pki.secretOut.ssh,
-        hostPrivateKeys: slots.map(({ identity }) => identity.secretOut.hostPrivateKey),
-      },
-    },
-    { parent },
-  );
+  const secrets = {
+    ssh: pki.secretOut.ssh,
+    contacts: slots.flatMap(({ contact }) => contact ?? []),
+    witness: cloudCluster.witness,
+  };
+  const intake = declare("Intake", name, { machines, settings, secrets }, { parent });
   return { inputs: { machines, settings, roster: roster.out, secrets: { pki: pki.secretOut } }, intake };
 }
 
 /** The machines of these slots, known only once `after` is done. */
 export function describeSlots(
-  slots: Slot[],
+  slots: CloudMachine[],
   after: pulumi.Resource & { id: pulumi.Output<string> },
 ): pulumi.Output<MachineInfo[]> {
   const machines = slots.map(({ machine: { name, address, externalAddress, sshAddress, zone } }) =>

@@ -43,6 +43,7 @@ export async function writeEnvironment(
       PULUMI_BACKEND_URL: `file://${join(labFolder, "state")}`,
       PULUMI_CONFIG_PASSPHRASE_FILE: passphraseFile,
       PULUMI_SKIP_UPDATE_CHECK: "true",
+      PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     },
   };
   const exports = Object.entries(saved.variables).map(([name, value]) => `export ${name}=${quote(value)}\n`);

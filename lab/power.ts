@@ -22,12 +22,16 @@ export async function powerOn(name: string): Promise<void> {
   await onHost(["power_on", findMachine(name)]);
 }
 
+/** The process id of a running machine's init, which stands for its namespaces. */
+export async function initOf(name: string): Promise<string> {
+  const nspawn = readFileSync(join(findMachine(name), "nspawn.pid"), "utf8").trim();
+  return (await run("pgrep", ["--parent", nspawn])).trim();
+}
+
 /** Runs a script on a machine as if at its console, so it needs no key and no network. */
 export async function atConsole(name: string, script: string): Promise<string> {
-  const nspawn = readFileSync(join(findMachine(name), "nspawn.pid"), "utf8").trim();
-  const init = (await run("pgrep", ["--parent", nspawn])).trim();
   const env = { PATH: "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" };
   // A shutdown stops every process. nsenter would stop with its child and never reap it, so init could never end.
-  const enter = ["--no-fork", "--target", init, "--all", "timeout", "--signal", "KILL", "300"];
+  const enter = ["--no-fork", "--target", await initOf(name), "--all", "timeout", "--signal", "KILL", "300"];
   return (await run("nsenter", [...enter, "bash", "-ec", script], { env })).trim();
 }

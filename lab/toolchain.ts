@@ -58,11 +58,16 @@ export function debianPrograms(): Promise<string> {
   });
 }
 
-const goModule = join(projectRoot, "lab", "go");
-
 /** One module for all of them, so that what they share is compiled once. Static, so that they run on any image. */
-export async function goPrograms(name: string, packages: string[]): Promise<string> {
-  const pins = await Promise.all(["go.mod", "coredns/main.go"].map((file) => readFile(join(goModule, file), "utf8")));
+export async function goPrograms(name: string, packages: string[], module = "go"): Promise<string> {
+  const goModule = join(projectRoot, "lab", module);
+  const files = (await readdir(goModule, { recursive: true })).filter((file) => /\.(go|mod)$/.test(file));
+  const pins = await Promise.all(
+    files
+      .sort()
+      .reverse()
+      .map((file) => readFile(join(goModule, file), "utf8")),
+  );
   return built(name, [pins, packages], async (folder) => {
     const flags = [
       "-trimpath",

@@ -4,7 +4,25 @@ import type { Release } from "./release";
 
 export type Role = "balancer" | "master" | "minion";
 
-export interface Machine {
+/** An account of the user's own. Without a key file, the SSH agent's keys are tried. */
+export interface Login {
+  user: string;
+  port: number;
+  keyFile?: string;
+}
+
+/** Something to log in to. */
+export interface SshHost {
+  sshAddress: string;
+  /** The public half of its lasting SSH host key. */
+  hostKey: string;
+  /** Unset: Flotilla's account, with the cluster's key. */
+  login?: Login;
+  /** It is reached through whichever of these answers first. */
+  jumps?: SshHost[];
+}
+
+export interface Machine extends SshHost {
   name: string;
   /** The cloud's id, which changes when a machine is made again under the same name. */
   id: string;
@@ -14,9 +32,6 @@ export interface Machine {
   /** Its address in the cluster's network. */
   address: string;
   externalAddress: string;
-  sshAddress: string;
-  /** The public half of its lasting SSH host key. */
-  hostKey: string;
 }
 
 export interface KeyPair {
@@ -53,23 +68,23 @@ export interface Pki extends SigningKeys {
 export interface Endpoint {
   address: string;
   externalAddress: string;
-}
-
-/** Settings that a cloud's machines need in order to run Kubernetes at all. They are laid over Flotilla's own. */
-export interface CloudOverrides {
-  kubelet?: Record<string, unknown>;
-  kubeProxy?: Record<string, unknown>;
-  /** Keys of containerd's CRI runtime plugin. */
-  containerd?: Record<string, string | number | boolean>;
+  /** Served by the cloud's or the user's own balancer, so no machine runs HAProxy. */
+  provided?: boolean;
+  /** How Flotilla reaches an address that is private. */
+  bastion?: SshHost;
 }
 
 /** What every pool of a cluster agrees on. */
-export interface ClusterSettings extends Pick<Config, "network" | "allowCgroupV1" | "timeouts"> {
+export interface ClusterSettings extends Pick<
+  Config,
+  "network" | "allowCgroupV1" | "timeouts" | "trustedCertificates"
+> {
   id: string;
   name: string;
   region: string;
   endpoint: Endpoint;
-  overrides: CloudOverrides;
+  /** Whether a cloud controller initialises the Nodes. */
+  hasController: boolean;
   kubeletConfig: Record<string, unknown>;
   sshKeys: string[];
 }
@@ -110,7 +125,8 @@ export const withRole = <Item extends { role: Role }>(machines: readonly Item[],
   machines.filter((machine) => machine.role === role);
 
 /** The machines that run HAProxy. */
-export function balancersOf<Item extends { role: Role }>(machines: readonly Item[]): Item[] {
+export function balancersOf({ machines, settings }: Pick<Roster, "machines" | "settings">): Machine[] {
+  if (settings.cluster.endpoint.provided) return [];
   const balancers = withRole(machines, "balancer");
   return balancers.length > 0 ? balancers : withRole(machines, "master");
 }

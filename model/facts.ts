@@ -7,11 +7,15 @@ export interface Facts {
   distributionVersion: string;
   /** As `uname -m` names it. */
   processor: string;
+  /** As `systemd-detect-virt` names it, or `none`. */
+  container: string;
   cgroupVersion: number;
   cpus: number;
   memoryMiB: number;
   machineId: string;
   bootId: string;
+  /** The home folder of the account that Flotilla logs in to. */
+  home: string;
   /** The interface that holds the machine's address. */
   interface: string;
   /** The name of the systemd-networkd file that configures that interface, if one does. */

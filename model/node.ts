@@ -11,7 +11,12 @@ export interface Node {
     labels?: Record<string, string>;
     annotations?: Record<string, string>;
   };
-  spec: { podCIDR?: string; unschedulable?: boolean; taints?: { key: string; value?: string; effect: string }[] };
+  spec: {
+    podCIDR?: string;
+    providerID?: string;
+    unschedulable?: boolean;
+    taints?: { key: string; value?: string; effect: string }[];
+  };
   status: {
     conditions?: { type: string; status: string; message?: string }[];
     nodeInfo: { machineID: string; kubeletVersion: string };

@@ -120,10 +120,11 @@ export function locate(name: ArtifactName, { pins, architecture, mirrors, urls, 
 }
 
 /** An image's reference in the nearest registry. */
-export function imageOf({ images, registries }: Release, name: ImageName): string {
-  const [registry] = registries;
-  return registry ? images[name].replace(/^[^/]+/, () => registry.replace(/^\w+:\/\//, "")) : images[name];
+export function imageOf(release: Release, name: ImageName): string {
+  return release.images[name].replace(/^[^/]+/, (official) => registryOf(release) ?? official);
 }
+
+export const registryOf = ({ registries }: Release): string | undefined => registries[0]?.replace(/^\w+:\/\//, "");
 
 /** A request that pins exactly these. */
 export function requestFor({ versions: { kubernetes, ...versions }, images }: Pins): PinRequest {

@@ -1,5 +1,5 @@
 import { type ArtifactName, artifactNames } from "./artifacts";
-import { balancersOf, type Machine, type Role } from "./cluster";
+import { balancersOf, type Machine, type Role, type Roster } from "./cluster";
 
 const masterArtifacts: ArtifactName[] = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 
@@ -18,7 +18,7 @@ export const packages = {
 };
 
 /** What a machine takes from its distribution. */
-export function packagesOf(machine: Machine, pool: readonly Machine[]): string[] {
+export function packagesOf(machine: Machine, pool: Pick<Roster, "machines" | "settings">): string[] {
   const balances = balancersOf(pool).some(({ name }) => name === machine.name);
   return [
     ...packages.all,

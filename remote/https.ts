@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import type { IncomingMessage } from "node:http";
+import { type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from "node:http";
 import { type Agent, request } from "node:https";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
@@ -21,6 +21,7 @@ export interface HttpsRequest {
   method?: string;
   body?: unknown;
   contentType?: string;
+  headers?: Record<string, string>;
   seconds?: number;
   agent?: Agent;
   dial?: Dial;
@@ -39,36 +40,44 @@ export class HttpError extends FlotillaError {
   }
 }
 
-async function exchange(url: URL, options: HttpsRequest, signal: AbortSignal): Promise<string> {
+interface Answer {
+  text: string;
+  headers: IncomingHttpHeaders;
+}
+
+async function send(url: URL, options: HttpsRequest, signal: AbortSignal): Promise<Answer> {
   const { tls, method = "GET", body, contentType = "application/json", agent, dial } = options;
   const socket = await dial?.(url.hostname, Number(url.port));
   try {
     const route = socket
       ? { createConnection: () => connect({ ...tls, socket, host: url.hostname }) }
       : { ...tls, agent };
-    const outgoing = request(url, { ...route, method, signal, headers: { "content-type": contentType } });
+    const headers = { "content-type": contentType, ...options.headers };
+    const outgoing = (url.protocol === "http:" ? plainRequest : request)(url, { ...route, method, signal, headers });
     const payload = body === undefined ? "" : JSON.stringify(body);
     outgoing.setHeader("content-length", Buffer.byteLength(payload)).end(payload);
     const [response] = (await once(outgoing, "response")) as [IncomingMessage];
     const answer = await text(response);
     const status = response.statusCode ?? 0;
     if (status >= 300) throw new HttpError(status, answer);
-    return answer;
+    return { text: answer, headers: response.headers };
   } finally {
     socket?.destroy();
   }
 }
 
-/** One request over verified TLS, with a deadline. */
-export async function https(url: string, options: HttpsRequest): Promise<string> {
+/** One request with a deadline, over verified TLS unless the URL says `http`. */
+export async function exchange(url: string, options: HttpsRequest): Promise<Answer> {
   const { seconds = 10 } = options;
   const signal = AbortSignal.timeout(seconds * 1000);
   const deadline = once(signal, "abort").then(() => Promise.reject(new Error()));
   try {
-    return await Promise.race([exchange(new URL(url), options, signal), deadline]);
+    return await Promise.race([send(new URL(url), options, signal), deadline]);
   } catch (error) {
     if (error instanceof HttpError) throw error;
     const reason = signal.aborted ? `no answer within ${seconds} s` : messageOf(error);
     throw new FlotillaError(`${new URL(url).host}: ${reason}`, { cause: error });
   }
 }
+
+export const https = async (url: string, options: HttpsRequest): Promise<string> => (await exchange(url, options)).text;

@@ -12,7 +12,7 @@ export interface KubernetesObject {
 export function pathOf({ apiVersion, kind, metadata }: KubernetesObject): string {
   const group = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
   const namespace = metadata.namespace ? `/namespaces/${metadata.namespace}` : "";
-  return `${group}${namespace}/${kind.toLowerCase()}s/${metadata.name}`;
+  return `${group}${namespace}/${kind.toLowerCase().replace(/s$/, "se")}s/${metadata.name}`;
 }
 
 export function unlessMissing(error: unknown): undefined {

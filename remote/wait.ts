@@ -28,3 +28,11 @@ export async function allOf<Result>(tasks: readonly Promise<Result>[]): Promise<
   if (failures.length > 0) throw new FlotillaError([...new Set(failures)].join("\n"));
   return Promise.all(tasks);
 }
+
+/** Fails with what `giveUp` says, unless `work` ends in time. */
+export function within<Result>(seconds: number, work: Promise<Result>, giveUp: () => string): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new FlotillaError(giveUp())), seconds * 1000);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}

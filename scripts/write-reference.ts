@@ -9,14 +9,14 @@ export const referenceFile = join(__dirname, "..", "..", "docs", "configuration.
 const introduction = `# Configuration
 
 These are the keys under \`flotilla:\` in a stack's config, and the arguments of [\`Cluster\`](components.md). On the
-\`local\` cloud every one is optional. This page is written from the schema by \`npm run reference\`.
+\`local\` cloud every one is optional, and "required" means once its section is used. This page is written from the schema by \`npm run reference\`.
 
 \`\`\`sh
 pulumi config set --path flotilla:minions.default.count 3
 \`\`\`
 
 Config is checked whole before anything is made. Numbers may be quoted, and a list may be comma-separated text. The
-keys under \`network\` cannot change once the cluster exists, except \`nameservers\` on clouds other than \`local\`.
+keys under \`network\` cannot change once the cluster exists, except \`nameservers\` on OpenStack.
 
 The environment variable \`FLOTILLA_DEFAULTS\` can name a YAML file with the same keys, without the \`flotilla:\` prefix,
 such as a site's mirrors. A stack's own config wins key by key: setting \`releases.mirrors\` replaces the file's

@@ -1,3 +1,4 @@
+import { nspawn } from "../../fragments/services/nspawn";
 import { stringify } from "yaml";
 import { ports } from "../../model/addresses";
 import type { Machine, PoolSettings } from "../../model/cluster";
@@ -35,9 +36,9 @@ export function initConfig(settings: PoolSettings, { token, certificateKey }: Se
       apiVersion: "kubelet.config.k8s.io/v1beta1",
       kind: "KubeletConfiguration",
       resolvConf: "/run/systemd/resolve/resolv.conf",
-      ...cluster.overrides.kubelet,
+      ...nspawn.kubelet,
     },
-    { apiVersion: "kubeproxy.config.k8s.io/v1alpha1", kind: "KubeProxyConfiguration", ...cluster.overrides.kubeProxy },
+    { apiVersion: "kubeproxy.config.k8s.io/v1alpha1", kind: "KubeProxyConfiguration", ...nspawn.kubeProxy },
   );
 }
 

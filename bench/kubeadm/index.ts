@@ -4,7 +4,6 @@ import { versions } from "../../lab/toolchain";
 import { etcdClientUrl } from "../../model/addresses";
 import type { Endpoint, Role } from "../../model/cluster";
 import type { Node } from "../../model/node";
-import { cloudOf } from "../../providers/clouds";
 import { createPki } from "../../providers/dynamic/pki";
 import type { MachineClient } from "../../providers/dynamic/pool/machine-client";
 import { Nodes } from "../../providers/dynamic/pool/nodes";
@@ -45,7 +44,7 @@ export async function kubeadm(shape: Shape): Promise<Contender> {
       name: "kubeadm",
       region: "local",
       endpoint,
-      overrides: cloudOf(config).overrides ?? {},
+      hasController: false,
     };
     const settings = {
       name: "",

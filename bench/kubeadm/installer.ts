@@ -35,7 +35,7 @@ export class Installer {
 
   private async start(client: MachineClient, ...renderers: (typeof host)[]): Promise<void> {
     const { settings, pki } = this;
-    const facts = parseFacts("");
+    const facts = parseFacts("container systemd-nspawn");
     const context = {
       machine: client.machine,
       facts,

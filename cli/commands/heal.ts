@@ -47,7 +47,7 @@ async function repair(
   );
   // Counted beforehand, so that a repair which is killed counts too.
   await writeLedger(api, { attempts: { count: (attempts?.count ?? 0) + 1, lastAt: new Date().toISOString(), slots } });
-  await up({ stack, replace }).catch(async (error: unknown) => {
+  await up({ stack, replace, requests: { replacing: names } }).catch(async (error: unknown) => {
     if (error instanceof StackLocked) await writeLedger(api, { attempts });
     throw error;
   });

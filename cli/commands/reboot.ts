@@ -42,7 +42,7 @@ async function rebootOne(cluster: FoundCluster, api: Kubernetes, machine: Machin
     await step(name, "drain", () => nodes.drain(name));
 
   const serving = [
-    ...(balancersOf(masters.machines).includes(machine) ? ["keepalived"] : []),
+    ...(balancersOf(masters).includes(machine) ? ["keepalived"] : []),
     ...(role === "master" ? ["kube-apiserver"] : []),
   ];
   const { bootId } = await client.observe();

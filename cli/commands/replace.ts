@@ -22,6 +22,6 @@ export async function replace(names: string[], options: StackOptions & { yes?: b
   ];
   await confirm(consequences.join("\n"), options.yes);
   const replace = staying.flatMap((name) => cluster.identities.get(name) ?? []);
-  await up({ stack, replace, requests: { named: names, roll: staying } });
+  await up({ stack, replace, requests: { named: names, roll: staying, replacing: staying } });
   console.log(`Replaced ${names.join(", ")}.`);
 }

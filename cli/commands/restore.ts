@@ -80,6 +80,7 @@ export async function restore(file: string | undefined, options: StackOptions & 
     requests: {
       restore: { cluster: cluster?.settings.name ?? options.cluster, snapshot, identity, known: cluster?.known ?? [] },
       named: lost,
+      replacing: lost,
     },
     replace: lost.flatMap((name) => cluster?.identities.get(name) ?? []),
   });

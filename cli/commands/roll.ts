@@ -1,4 +1,4 @@
-import { typeOf } from "../../providers/dynamic/types";
+import { isIdentity } from "../../providers/dynamic/types";
 import { confirm } from "../prompt";
 import { pendingChanges, up } from "../pulumi";
 import { findCluster, type StackOptions } from "../state";
@@ -7,9 +7,7 @@ import { findCluster, type StackOptions } from "../state";
 export async function roll(options: StackOptions & { batch: number; yes?: boolean }): Promise<void> {
   const { stack, batch } = options;
   const { identities, machines } = await findCluster(options);
-  const replaced = (await pendingChanges({ stack })).filter(
-    ({ op, type }) => op === "replace" && type === typeOf("Identity"),
-  );
+  const replaced = (await pendingChanges({ stack })).filter(({ op, type }) => op === "replace" && isIdentity(type));
   const due = machines
     .map(({ name }) => name)
     .filter((name) => replaced.some(({ urn }) => urn === identities.get(name)));

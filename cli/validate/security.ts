@@ -25,7 +25,7 @@ export function securityChecks(subject: Subject): Check[] {
   const anonymous = { ca: api.tls.ca };
   const as = (commonName: string, ...groups: string[]) =>
     clientIdentity(pki, { authority: "kubernetes", commonName, groups });
-  const ask = (tls: TlsIdentity, path: string, options = {}) => https(api.url + path, { tls, ...options });
+  const ask = (tls: TlsIdentity, path: string, options = {}) => api.text(path, { tls, ...options });
   const secrets = `/api/v1/namespaces/${namespace}/secrets`;
   const { allowPrivileged } = cluster.masters.settings;
 

@@ -22,6 +22,14 @@ network_is_up() {
   mountpoint --quiet "$1/netns" && [[ $(ip -oneline link show "$(host_link "$1")" 2>/dev/null) == *[\<,]UP* ]]
 }
 
+create_bridge() {
+  touch "$1/netns"
+  unshare --net="$1/netns" true
+  inside "$1" sysctl --quiet --ignore net.ipv4.ip_forward=1 net.ipv6.conf.default.disable_ipv6=1 \
+    net.ipv4.conf.all.send_redirects=0 net.ipv4.conf.default.send_redirects=0 net.bridge.bridge-nf-call-iptables=0
+  inside "$1" ip link add bridge0 address 02:f1:00:00:00:01 up type bridge
+}
+
 # create_network FOLDER GATEWAY HOST_ADDRESS MTU
 create_network() {
   local link
@@ -33,17 +41,12 @@ create_network() {
   # All machines draw on the host's allowance. A node takes 14 or more, and the kernel's default is 128.
   if (($(sysctl --values fs.inotify.max_user_instances) < 1024)); then sysctl --quiet fs.inotify.max_user_instances=1024 || true; fi
 
-  touch "$1/netns"
-  unshare --net="$1/netns" true
-  inside "$1" sysctl --quiet --ignore net.ipv4.ip_forward=1 net.ipv6.conf.default.disable_ipv6=1 \
-    net.ipv4.conf.all.send_redirects=0 net.ipv4.conf.default.send_redirects=0 net.bridge.bridge-nf-call-iptables=0
+  create_bridge "$1"
   ip link add "$link" mtu "$4" type veth peer name host mtu "$4" netns "$1/netns"
   inside "$1" ip -batch - <<BATCH
 link set lo up
-link add bridge0 address 02:f1:00:00:00:01 type bridge
 address add $2 dev bridge0
 link set host master bridge0 up
-link set bridge0 up
 BATCH
   ip address add "$3" dev "$link"
   ip link set "$link" up

@@ -78,6 +78,7 @@ spec:
       # Masters can run it, so it needs no minion and no particular minion's taints.
       tolerations:
         - { key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule }
+        - { key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists, effect: NoSchedule }
         - { key: CriticalAddonsOnly, operator: Exists }
       affinity: { podAntiAffinity: {{spread}} }
       securityContext: { runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532, seccompProfile: { type: RuntimeDefault } }

@@ -25,3 +25,7 @@ put_file() {
   printf %s "$4" | install -D --owner "$2" --group "$2" --mode "$3" /dev/stdin "$1.new"
   mv "$1.new" "$1"
 }
+
+login_home() {
+  getent passwd "${SUDO_USER:-root}" | cut -d: -f6
+}

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Artifacts are kept by their sum. A folder gets that name only once its contents are verified.
 store=/opt/flotilla
+trusted=/usr/local/share/ca-certificates/flotilla.crt
 downloads=()
 
 # An update that fetches nothing still succeeds, and then every package seems not to exist.
@@ -94,4 +95,12 @@ keep_only() {
   for folder in "$store"/*; do
     if [[ " $* " != *" ${folder##*/} "* ]]; then rm -rf "$folder"; fi
   done
+}
+
+# trust PEM: with none, those that were trusted before no longer are.
+trust() {
+  [[ $(cat "$trusted" 2>/dev/null) != "${1%$'\n'}" ]] || return 0
+  if [[ -n $1 ]]; then put_file "$trusted" root 644 "$1"; else rm "$trusted"; fi
+  # Where this is missing, installing it takes the file in.
+  if command -v update-ca-certificates; then update-ca-certificates --fresh || { rm -f "$trusted" && return 1; }; fi >/dev/null
 }

@@ -6,10 +6,12 @@ observe_host() {
   # shellcheck source=/dev/null
   (. /etc/os-release && echo "distribution $ID" && echo "distributionVersion ${VERSION_ID:-}")
   echo "processor $(uname -m)"
+  echo "container $(systemd-detect-virt --container)"
   echo "cpus $(nproc)"
   awk '$1 == "MemTotal:" { print "memoryMiB", int($2 / 1024) }' /proc/meminfo
   echo "machineId $(</etc/machine-id)"
   echo "bootId $(</proc/sys/kernel/random/boot_id)"
+  echo "home $(login_home)"
   if [[ -e /sys/fs/cgroup/cgroup.controllers ]]; then echo cgroupVersion 2; else echo cgroupVersion 1; fi
 
   read -r index interface _ < <(ip -oneline -4 address show to "$1/32") || true

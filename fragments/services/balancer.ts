@@ -29,7 +29,7 @@ export function haproxy(context: Context): Service {
 
 export function keepalived({ machine, facts, roster }: Context): Service {
   const { address } = roster.settings.cluster.endpoint;
-  const peers = balancersOf(roster.machines).filter(({ name }) => name !== machine.name);
+  const peers = balancersOf(roster).filter(({ name }) => name !== machine.name);
   const unicast = [
     `unicast_src_ip ${machine.address}`,
     "unicast_peer {",

@@ -1,6 +1,7 @@
 import { imageOf } from "../../model/release";
 import type { Service, ServiceFile } from "../../model/service";
 import { filled } from "../load";
+import { overridesFor } from "./nspawn";
 import { type Context, programs, unit } from "./parts";
 
 /** Images are named after the nearest registry. This gives its scheme, and those to try after it. */
@@ -17,7 +18,7 @@ function registryHosts(registries: string[]): ServiceFile[] {
 
 export function containerd(context: Context): Service {
   const { cluster, release } = context.roster.settings;
-  const overrides = Object.entries(cluster.overrides.containerd ?? {}).map(
+  const overrides = Object.entries(overridesFor(context.facts).containerd ?? {}).map(
     ([key, value]) => `${key} = ${JSON.stringify(value)}`,
   );
   const content = filled("config/containerd.toml", {
@@ -30,6 +31,10 @@ export function containerd(context: Context): Service {
       unit("containerd", "/usr/local/bin/containerd", {}),
       { path: "/etc/containerd/config.toml", content },
       ...registryHosts(release.registries),
+      // Downloading installs them for the whole machine. containerd reads those once, so this copy restarts it.
+      ...(cluster.trustedCertificates
+        ? [{ path: "/etc/containerd/trusted.pem", content: cluster.trustedCertificates }]
+        : []),
     ],
     programs: [
       ...programs(context, "containerd"),

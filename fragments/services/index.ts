@@ -22,7 +22,7 @@ export function nodeServices(context: Context): Service[] {
 /** Everything that a master or a balancer runs. */
 export function masterPoolServices(context: Context<MasterSettings>): Service[] {
   const { machine, roster } = context;
-  const balances = balancersOf(roster.machines).some(({ name }) => name === machine.name);
+  const balances = balancersOf(roster).some(({ name }) => name === machine.name);
   const balancing = balances ? [haproxy(context), keepalived(context)] : [];
   if (machine.role === "balancer") return [...balancing, ...operators(context)];
   return [

@@ -3,6 +3,7 @@ import type { Facts } from "../../model/facts";
 import { clusterDomain, nodeLabels } from "../../model/names";
 import { nodeSettingsOf } from "../../model/node";
 import type { Service } from "../../model/service";
+import { overridesFor } from "./nspawn";
 import { type Context, curl, Folder, programs, unit } from "./parts";
 
 const header = { apiVersion: "kubelet.config.k8s.io/v1beta1", kind: "KubeletConfiguration" };
@@ -56,7 +57,7 @@ export function kubelet(context: Context): Service {
     maxPods: Math.min(110, 2 ** (32 - cluster.network.podSubnetLength) - 3),
     ...reservations(facts),
     ...(cluster.allowCgroupV1 && { failCgroupV1: false }),
-    ...cluster.overrides.kubelet,
+    ...overridesFor(context.facts).kubelet,
     ...cluster.kubeletConfig,
   };
 
@@ -73,6 +74,7 @@ export function kubelet(context: Context): Service {
     kubeconfig: folder.kubeconfig(`system:node:${machine.name}`, "system:nodes"),
     "hostname-override": machine.name,
     "node-ip": machine.address,
+    ...(cluster.hasController && { "cloud-provider": "external" }),
     ...extraArgs.kubelet,
   };
   return {

@@ -1,6 +1,7 @@
 import { flannelConfig } from "../../model/flannel";
 import type { Service } from "../../model/service";
 import { fragment } from "../load";
+import { overridesFor } from "./nspawn";
 import { type Context, curl, Folder, programs, unit } from "./parts";
 
 export function kubeProxy(context: Context): Service {
@@ -17,7 +18,7 @@ export function kubeProxy(context: Context): Service {
     metricsBindAddress: "127.0.0.1:10249",
     clusterCIDR: cluster.network.podCidr,
     mode: "iptables",
-    ...cluster.overrides.kubeProxy,
+    ...overridesFor(context.facts).kubeProxy,
   });
   return {
     name: "kube-proxy",

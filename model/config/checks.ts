@@ -8,19 +8,27 @@ export interface Problem {
   remedy: string;
 }
 
-interface Conflict extends Problem {
+export interface Conflict extends Problem {
   /** The keys that it follows from. */
   causes: string[];
 }
 
-function problem(key: string, value: unknown, remedy: string, others: string[] = []): Conflict {
+export function problem(key: string, value: unknown, remedy: string, others: string[] = []): Conflict {
   return { path: key.split("."), value, remedy, causes: [key, ...others] };
 }
 
 /** Addresses that clouds keep for themselves, and the API's. */
 const reservedAddresses = 12;
 
-function* rangeProblems({ network, masters, balancers, minions }: Config): Iterable<Conflict> {
+const nodesOf = ({ masters, minions }: Config) =>
+  Object.values(minions).reduce((sum, group) => sum + group.count, masters.count);
+const countKeys = ({ minions }: Config) => [
+  "masters.count",
+  ...Object.keys(minions).map((name) => `minions.${name}.count`),
+];
+
+function* rangeProblems(config: Config): Iterable<Conflict> {
+  const { network } = config;
   const ranges = (["nodeCidr", "podCidr", "serviceCidr"] as const).map((key) => [key, network[key]] as const);
   for (const [index, [key, range]] of ranges.entries()) {
     for (const [otherKey, other] of ranges.slice(index + 1)) {
@@ -31,8 +39,7 @@ function* rangeProblems({ network, masters, balancers, minions }: Config): Itera
     }
   }
 
-  const nodes = Object.values(minions).reduce((sum, group) => sum + group.count, masters.count);
-  const counts = ["masters.count", ...Object.keys(minions).map((name) => `minions.${name}.count`)];
+  const [nodes, counts] = [nodesOf(config), countKeys(config)];
   const bits = network.podSubnetLength - prefixLength(network.podCidr);
   if (bits < 2 || bits > 16) {
     const remedy = `use a length 2 to 16 more than that of network.podCidr (${network.podCidr})`;
@@ -41,12 +48,17 @@ function* rangeProblems({ network, masters, balancers, minions }: Config): Itera
     const remedy = `it has subnets for ${2 ** bits} nodes and there are ${nodes}: widen it or raise network.podSubnetLength`;
     yield problem("network.podCidr", network.podCidr, remedy, ["network.podSubnetLength", ...counts]);
   }
+}
 
-  const nodeCidr = network.nodeCidr ?? "10.0.0.0/24";
-  const [room, machines] = [sizeOf(nodeCidr) - reservedAddresses, nodes + balancers.count];
+export const usualNodeCidr = "10.0.0.0/24";
+
+/** For a cloud that makes the machines' range. */
+export function* roomProblems(config: Config): Iterable<Conflict> {
+  const { nodeCidr = usualNodeCidr } = config.network;
+  const [room, machines] = [sizeOf(nodeCidr) - reservedAddresses, nodesOf(config) + config.balancers.count];
   if (room < machines) {
     const remedy = `it has room for ${room} machines and there are ${machines}: widen it`;
-    yield problem("network.nodeCidr", nodeCidr, remedy, ["balancers.count", ...counts]);
+    yield problem("network.nodeCidr", nodeCidr, remedy, ["balancers.count", ...countKeys(config)]);
   }
 }
 
@@ -95,8 +107,8 @@ function* poolProblems({ network, masters, minions }: Config): Iterable<Conflict
 const nested = (one: string, other: string) => `${one}.`.startsWith(`${other}.`) || `${other}.`.startsWith(`${one}.`);
 
 /** What is wrong between keys that are each right on their own. Nothing is concluded from the `unread` ones. */
-export function crossCheck(config: Config, unread: readonly string[]): Problem[] {
-  return [...rangeProblems(config), ...releaseProblems(config), ...poolProblems(config)].filter(
+export function crossCheck(config: Config, unread: readonly string[], others: Iterable<Conflict>): Problem[] {
+  return [...others, ...rangeProblems(config), ...releaseProblems(config), ...poolProblems(config)].filter(
     ({ causes }) => !causes.some((cause) => unread.some((key) => nested(cause, key))),
   );
 }

@@ -94,6 +94,28 @@ export function url(remedy: string, defaultScheme = "") {
   return text(z.string().overwrite(clean).refine(valid, `${remedy}, with no credentials or query`));
 }
 
+/** A range that may connect. A lone address stands for itself. */
+export const allowedRange = () =>
+  lenient(
+    (value) => (typeof value === "string" && isAddress(value.trim()) ? `${value.trim()}/32` : value),
+    cidr(0, 32),
+  );
+
+/** Only the certificates are kept, so that no key which was pasted with them goes any further. */
+export const certificates = () =>
+  text(
+    z
+      .string()
+      .includes("-----BEGIN CERTIFICATE-----", { error: "use certificates in PEM form", abort: true })
+      .overwrite((pem) =>
+        Array.from(pem.matchAll(/-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g), ([, body = ""]) => {
+          const lines = body.replace(/\s/g, "").replace(/.{1,64}/g, "$&\n");
+          return `-----BEGIN CERTIFICATE-----\n${lines}-----END CERTIFICATE-----\n`;
+        }).join(""),
+      )
+      .min(1, "the certificate is cut short"),
+  );
+
 const subdomain = String.raw`[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*`;
 const word = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
 const wordRemedy = "up to 63 letters, digits, '-', '_' and '.', starting and ending with a letter or digit";
@@ -103,6 +125,24 @@ export const hostName = () =>
     lowered,
     z.string().regex(new RegExp(String.raw`^(\*\.)?${subdomain}$`), "use a DNS name or an IPv4 address"),
   );
+export const serverName = () =>
+  lenient(lowered, z.string().regex(new RegExp(`^${subdomain}$`), "use a DNS name or an IPv4 address, with no port"));
+/** It is also a label's value. */
+export const nodeName = () =>
+  text(
+    z
+      .string()
+      .trim()
+      .toLowerCase()
+      .max(63, "use up to 63 characters")
+      .regex(new RegExp(`^${subdomain}$`), "use a DNS name"),
+  );
+
+/** Text, or a Pulumi Output of text. */
+type SecretText = string | { apply(use: (value: string) => unknown): unknown };
+export const secret = (remedy: string) =>
+  z.custom<SecretText>((value) => typeof value === "string" || (value instanceof Object && "apply" in value), remedy);
+
 export const labelKey = () =>
   matching(new RegExp(`^(${subdomain}/)?${word}$`), `use an optional prefix/ and ${wordRemedy}`);
 export const labelValue = () => matching(new RegExp(`^(${word})?$`), `use ${wordRemedy}`);

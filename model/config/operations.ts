@@ -12,7 +12,7 @@ export const oidc = z.strictObject({
   usernameClaim: subject().default("email").describe("The claim that names the user, who is then `oidc:NAME`."),
   groupsClaim: subject().default("groups").describe("The claim that lists groups, each of which is then `oidc:NAME`."),
   certificateAuthority: field
-    .text(z.string().includes("-----BEGIN CERTIFICATE-----", "use a certificate in PEM form"))
+    .certificates()
     .optional()
     .describe("The issuer's authority, in PEM form. Unset: those that the masters trust."),
 });
@@ -24,7 +24,12 @@ const binding = z.strictObject({
   groups: field.list(subject()).default([]),
 });
 
+const allowList = () => field.list(field.allowedRange()).default([]);
+
 export const access = z.strictObject({
+  apiCidrs: allowList().describe("The ranges that may reach the API, on a cloud with a firewall. Required there."),
+  sshCidrs: allowList().describe("The ranges that may reach SSH, on a cloud with a firewall. Required there."),
+  nodePortCidrs: allowList().describe("The ranges that may reach NodePorts, on a cloud with a firewall."),
   bindings: field
     .list(binding)
     .default([])
@@ -32,13 +37,8 @@ export const access = z.strictObject({
   sshKeys: field
     .list(field.matching(/^(sk-)?(ssh|ecdsa)-\S+ AAAA[\w+/]+=*( \P{Cc}*)?$/u, "use a public key, as in id_ed25519.pub"))
     .default([])
-    .describe("Operators' public keys, which can log in to every machine as `flotilla`."),
+    .describe("Operators' public keys, which can log in to every machine, to the account that Flotilla uses."),
 });
-
-/** Text, or a Pulumi Output of text. */
-type SecretText = string | { apply(use: (value: string) => unknown): unknown };
-
-const isSecretText = (value: unknown) => typeof value === "string" || (value instanceof Object && "apply" in value);
 
 const s3 = z.strictObject({
   url: field
@@ -46,7 +46,7 @@ const s3 = z.strictObject({
     .describe("Such as `https://s3.example.org/bucket/prod`."),
   region: field.placeName().default("us-east-1").describe("The region that requests are signed for."),
   accessKeyId: field.matching(/^[\w+/=.-]+$/, "use the key's id").describe("A key that may write objects there."),
-  secretAccessKey: z.custom<SecretText>(isSecretText, "use the key's secret, as text").describe("Set it as a secret."),
+  secretAccessKey: field.secret("use the key's secret, as text").describe("Set it as a secret."),
 });
 
 export const backups = z.strictObject({

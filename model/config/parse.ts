@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { listError } from "../errors";
-import { crossCheck, type Problem } from "./checks";
+import { type Conflict, crossCheck, problem, type Problem } from "./checks";
 import type { Config } from "./schema";
 
 function isSection(value: unknown): value is Record<string, unknown> {
@@ -48,9 +48,10 @@ function keysOf(schema: unknown): string[] {
   return schema instanceof z.ZodRecord && schema.keyType instanceof z.ZodEnum ? schema.keyType.options.map(String) : [];
 }
 
-/** Hides what may be a URL's credentials or query. A password can hold any character, so it ends at the last `@`. */
+/** Hides keys, and what may be a URL's credentials or query. A password can hold any character, so it ends at the last `@`. */
 function withoutCredentials(_key: string, value: unknown): unknown {
   if (typeof value !== "string") return value;
+  if (value.includes("PRIVATE KEY")) return "***";
   return value.replace(/^(\w+:\/\/)?.*@(?!sha256:)/s, "$1***@").replace(/\?.+/s, "?***");
 }
 
@@ -83,20 +84,52 @@ function faultyPaths(issue: z.core.$ZodIssue): PropertyKey[][] {
   return issue.code === "unrecognized_keys" ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
 }
 
+/** A value that follows from other keys. */
+export interface Implication {
+  key: string;
+  value: unknown;
+  /** Completes "it must be VALUE, since". Without it, the value is only a default. */
+  reason?: string;
+}
+
+export interface Rules<Parsed> {
+  /** It is given config as it was typed. */
+  implied(typed: Record<string, unknown>): Implication[];
+  problems(config: Parsed): Iterable<Conflict>;
+  /** Keys that the caller does not know, and from which nothing may be concluded. */
+  unknown: readonly string[];
+}
+
+const valueAt = (value: unknown, key: string): unknown =>
+  key.split(".").reduce((section, part) => (isSection(section) ? section[part] : undefined), value);
+
+function withUnlessSet(section: unknown, [first, ...rest]: string[], value: unknown): unknown {
+  if (first === undefined) return section ?? value;
+  if (section !== undefined && !isSection(section)) return section;
+  return { ...section, [first]: withUnlessSet(section?.[first], rest, value) };
+}
+
 /** Checks config whole, and reports every problem at once with its key, value and remedy. */
 export function parseConfig<Parsed extends Config>(
   schema: z.ZodType<Parsed>,
   given: unknown,
   defaults: unknown,
+  rules: Rules<Parsed>,
 ): Parsed {
-  const merged = withDefaults(withoutEmpty(defaults), withoutEmpty(given));
+  const typed = withDefaults(withoutEmpty(defaults), withoutEmpty(given));
+  const implied = isSection(typed) ? rules.implied(typed) : [];
+  const merged = implied.reduce((config, { key, value }) => withUnlessSet(config, key.split("."), value), typed);
   const result = schema.safeParse(merged, { reportInput: true, error: fallbackMessage });
   const issues = result.error?.issues ?? [];
   // The keys that are right on their own are still checked against each other.
   const faulty = issues.flatMap(faultyPaths);
   const sound = result.data ?? schema.safeParse(faulty.reduce(withoutKey, merged)).data;
-  const unread = faulty.map((path) => path.join("."));
-  const problems = [...issues.flatMap(problemsOf), ...(sound ? crossCheck(sound, unread) : [])];
+  const unread = [...rules.unknown, ...faulty.map((path) => path.join("."))];
+  const contradictions = implied
+    .filter(({ key, value, reason }) => reason && valueAt(sound, key) !== value)
+    .map(({ key, value, reason }) => problem(key, valueAt(sound, key), `it must be ${String(value)}, since ${reason}`));
+  const conflicts = sound ? crossCheck(sound, unread, [...contradictions, ...rules.problems(sound)]) : [];
+  const problems = [...issues.flatMap(problemsOf), ...conflicts];
   if (!isSection(defaults ?? {})) {
     problems.push({ path: ["the file of defaults"], value: defaults, remedy: "use a map of keys and values" });
   }

@@ -187,6 +187,14 @@ export const configShape = {
     .describe(
       "Rotates the cluster's keys: set `trust`, `reissue` and `retire` in turn, with a `pulumi up` after each.",
     ),
+  deletionProtection: field
+    .flag()
+    .optional()
+    .describe("Whether `pulumi destroy` is refused. It blocks no roll or scaling. Unset: on, except on `local`."),
+  trustedCertificates: field
+    .certificates()
+    .optional()
+    .describe("Authorities, in PEM form, that machines trust for mirrors, registries and the cloud's API."),
   access: access.prefault({}),
   backups: backups.prefault({}),
   releases: releases.prefault({}),

@@ -1,53 +1,81 @@
-import type { ComponentResource, Input, Output } from "@pulumi/pulumi";
+import type { ComponentResource, Input, Output, Resource } from "@pulumi/pulumi";
 import type { Architecture } from "../../model/artifacts";
-import type { CloudOverrides, Endpoint, Role } from "../../model/cluster";
+import type { ClusterSettings, Endpoint, Machine, Pki, Role } from "../../model/cluster";
 import type { Config } from "../../model/config/schema";
+import type { Witness } from "../dynamic/boot";
+import type { Lifted } from "../dynamic/declare";
+import type { FirstContact } from "../dynamic/intake";
 
-/** Makes networks and machines. It knows nothing of Kubernetes, and never changes a machine in place. */
+/** Makes networks and machines. It never changes a machine in place. */
 export interface Cloud {
-  /** What `region`, `zones` and `architecture` mean when they are unset. */
-  readonly defaults: { region: string; zone: string; architecture: Architecture };
-  /** Shell patterns for the devices among which a machine's volume appears. */
-  readonly volumeDevices: string;
-  readonly overrides?: CloudOverrides;
+  /** What these keys mean when they are unset. */
+  readonly defaults: { architecture: Architecture; deletionProtection: boolean };
+  /** Its settings that cannot change once a cluster exists, by their full keys. */
+  readonly fixed?: Record<string, string | boolean | undefined>;
+  /** Whether `createControllers` runs a cloud controller, for which kubelets must then wait. */
+  readonly hasController?: boolean;
   createNetwork(name: string, spec: NetworkSpec, parent: ComponentResource): CloudNetwork;
 }
 
-export interface NetworkSpec extends Pick<Config, "zones" | "network"> {
+export interface NetworkSpec extends Pick<Config, "region" | "zones" | "network"> {
   /** Unique to this network, and the same in every run. Tag all that belongs to it with this. */
   id: Output<string>;
+  /** What people call it. */
+  title: string;
 }
 
 export interface CloudNetwork {
-  readonly cidr: Output<string>;
-  /** Resolves an image, or the cloud's default, to an id that stays the same until the name given changes. */
-  image(name: string | undefined): Input<string>;
-  /** Reserves the API's address, which balancers pass among themselves and which outlives every machine. */
-  createEndpoint(name: string, parent: ComponentResource): Output<Endpoint>;
-  /** Must not wait for the machine to boot. When `spec.name` changes, the new machine is made before the old one goes. */
-  createMachine(name: string, spec: MachineSpec, parent: ComponentResource): CloudMachine;
+  /** Unset where the machines need not share a range. */
+  readonly cidr: Output<string | undefined>;
+  readonly region: Input<string>;
+  createCluster(name: string, spec: ClusterSpec, parent: ComponentResource): CloudCluster;
 }
 
-export interface MachineSpec {
-  name: Output<string>;
+export interface ClusterSpec extends Pick<Config, "access" | "balancers" | "masters" | "trustedCertificates"> {
+  title: string;
+}
+
+/** What a cluster's pools share: the firewall, the way in, and the API's address, which outlives every machine. */
+export interface CloudCluster {
+  readonly endpoint: Output<Endpoint>;
+  readonly witness?: Output<Witness>;
+  /**
+   * Balancers are asked for first, then masters, then minions. It must not wait for machines to boot. A machine that
+   * is replaced gets another name, and the new one is made before the old one goes.
+   */
+  createPool(name: string, spec: PoolSpec, parent: ComponentResource): CloudMachine[];
+  /** Declares what the cloud runs inside the cluster. */
+  createControllers?(spec: ControllersSpec, parent: ComponentResource): Resource[];
+}
+
+export interface PoolSpec {
   role: Role;
-  /** The same for all machines that should be kept apart. */
-  pool: string;
-  zone: Output<string>;
-  image: Input<string>;
+  /** A minion group's name. */
+  group?: string;
+  /** The start of new machines' names. */
+  prefix: string;
+  slots: number[];
   flavor?: string;
+  image?: string;
+  architecture: Architecture;
   /** In GB. With 0 there is no volume. */
   volumeSize: number;
-  userData: Output<string>;
-  /** Set on masters and balancers, any of which may come to hold this address. */
-  endpoint?: Output<Endpoint>;
+  /** The public half of the cluster's SSH key. */
+  authorizedKey: Output<string>;
 }
 
 export interface CloudMachine {
-  /** Changes whenever the machine is made anew. */
-  id: Output<string>;
-  address: Output<string>;
-  externalAddress: Output<string>;
-  /** The machine's own, never the endpoint's. */
-  sshAddress: Output<string>;
+  machine: { [Key in keyof Machine]: Lifted<Machine[Key]> };
+  /** Unset for a machine that is up already, and keeps its host key. */
+  contact?: Lifted<FirstContact>;
+}
+
+export interface ControllersSpec {
+  cluster: { [Key in keyof ClusterSettings]: Lifted<ClusterSettings[Key]> };
+  pki: Output<Pki>;
+  kubernetes: Output<string>;
+  /** Stands in for registry.k8s.io. */
+  registry: Output<string | undefined>;
+  /** The resource that brings the API up. */
+  masters: Resource;
 }

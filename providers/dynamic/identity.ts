@@ -9,9 +9,12 @@ import { createSshKey } from "./ssh-keys";
 export interface IdentityInputs {
   pool: string;
   slot: number;
+  /** With none, the cloud chooses. */
   zones: string[];
   /** A change to any of these needs a new machine. */
-  traits: { image: string; flavor?: string; architecture: string; volumeSize: number };
+  traits: { volumeSize: number; [trait: string]: unknown };
+  /** What the cloud makes the machine from. It is handed back unchanged for as long as the machine lives. */
+  recipe: object;
   volumeDevices: string;
   authorizedKey: string;
 }
@@ -21,6 +24,7 @@ export interface IdentityOut {
   zone: string;
   hostKey: string;
   firstHostKey: string;
+  recipe: object;
 }
 
 // No vowels, so no words.
@@ -29,10 +33,10 @@ const alphabet = "bcdfghjklmnpqrstvwxz2456789";
 export const provider: Provider<IdentityInputs, IdentityOut, { userData: string; hostPrivateKey: string }> = {
   // Adding a zone moves no machine, and neither does a change to how user-data is written.
   diff({ out }, { zones }, changed) {
-    const isDue = changed.includes("traits") || !zones.includes(out.zone);
+    const isDue = changed.includes("traits") || (zones.length > 0 && !zones.includes(out.zone));
     return isDue && (requests().roll?.includes(out.name) ?? true) ? "replace" : "keep";
   },
-  create({ pool, slot, zones, traits, volumeDevices, authorizedKey }) {
+  create({ pool, slot, zones, traits, recipe, volumeDevices, authorizedKey }) {
     const name = machineName(
       pool,
       slot,
@@ -51,6 +55,7 @@ export const provider: Provider<IdentityInputs, IdentityOut, { userData: string;
         zone: zones[slot % zones.length] ?? "",
         hostKey: hostKey.publicKey,
         firstHostKey: firstHostKey.publicKey,
+        recipe,
       },
       secretOut: { userData, hostPrivateKey: hostKey.privateKey },
     });

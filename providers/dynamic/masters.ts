@@ -25,9 +25,7 @@ function foreseenPlan(
     members: state.out.seen?.members ?? [],
     api: { nodes, manifestsCurrent: isDeepStrictEqual(before, manifests(roster)) },
     flannel: cluster.network.cni === "flannel",
-    retiring: balancersOf(state.machines).flatMap(({ name }) =>
-      machines.some((machine) => machine.name === name) ? [] : name,
-    ),
+    retiring: balancersOf(state).flatMap(({ name }) => (machines.some((machine) => machine.name === name) ? [] : name)),
   });
   return withSnapshot(
     plan,

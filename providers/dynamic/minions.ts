@@ -17,6 +17,17 @@ async function converge(inputs: MinionsInputs, last?: State<MinionsInputs, PoolO
   return { out };
 }
 
+/** Whether nothing has changed but the way to the minions, which is no reason to touch them. */
+function isOnlyRerouted(state: State<MinionsInputs, PoolOut>, news: MinionsInputs): boolean {
+  const essence = ({ machines, settings, secrets }: MinionsInputs) => ({
+    machines: machines.map((machine) => ({ ...machine, jumps: [] })),
+    settings,
+    secrets,
+  });
+  const follows = news.roster.revision === state.roster.revision + 1;
+  return follows && !isDue(state, []) && isDeepStrictEqual(essence(state), essence(news));
+}
+
 export const provider: Provider<MinionsInputs, PoolOut> = {
   diff(state, news, changed) {
     if (!isDue(state, changed)) return "keep";
@@ -24,7 +35,7 @@ export const provider: Provider<MinionsInputs, PoolOut> = {
     return "update";
   },
   create: (inputs) => converge(inputs),
-  update: (state, news) => converge(news, state),
+  update: async (state, news) => (isOnlyRerouted(state, news) ? { out: state.out } : converge(news, state)),
   read: async (state) => ({ out: await (await Minions.of(state)).survey(state.out) }),
   async delete(state) {
     await converge({ ...state, machines: [] }, state);

@@ -1,9 +1,9 @@
 // Holds `pulumi up` until the masters' Nodes and DNS work. It is apart from the pool so that minions start meanwhile.
 import type { ClusterSettings, Pki } from "../../model/cluster";
-import { type Pod, troubleOf } from "../../model/pod";
-import { allOf, until } from "../../remote/wait";
+import { allOf } from "../../remote/wait";
 import { connectApi } from "./pool/api";
 import { Nodes } from "./pool/nodes";
+import { awaitPods } from "./pool/pods";
 import { type Provider, report, updateIfChanged } from "./provider";
 
 export interface ReadinessInputs {
@@ -14,11 +14,6 @@ export interface ReadinessInputs {
   secrets: { pki: Pki };
 }
 
-interface Warning {
-  involvedObject: { name: string };
-  message: string;
-}
-
 export const provider: Provider<ReadinessInputs, null> = {
   diff: updateIfChanged,
   async create({ cluster, masters, secrets }) {
@@ -26,17 +21,8 @@ export const provider: Provider<ReadinessInputs, null> = {
     if (cluster.network.cni === "none") return { out: null };
     const api = await connectApi(cluster, secrets.pki);
     await allOf(masters.map((name) => new Nodes(api, cluster).awaitReady(name)));
-    await until("The cluster's DNS was not ready", cluster.timeouts.service, async () => {
-      const pods = await api.list<Pod>("/api/v1/namespaces/kube-system/pods", { labelSelector: "k8s-app=kube-dns" });
-      const troubles = pods.filter(({ metadata }) => !metadata.deletionTimestamp).map(troubleOf);
-      // With one master, the second replica waits for a minion.
-      if (troubles.filter((trouble) => !trouble).length >= Math.min(2, masters.length)) return;
-      const warnings = await api.list<Warning>("/api/v1/namespaces/kube-system/events", {
-        fieldSelector: "type=Warning",
-      });
-      const latest = warnings.findLast(({ involvedObject }) => involvedObject.name.startsWith("coredns"));
-      throw new Error([...troubles, latest?.message].filter(Boolean).join("; ") || "it has no pods");
-    });
+    // With one master, the second replica waits for a minion.
+    await awaitPods(api, "The cluster's DNS", "coredns", Math.min(2, masters.length), cluster.timeouts.service);
     report(cluster.name, "the masters and DNS are ready");
     return { out: null };
   },

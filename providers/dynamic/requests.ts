@@ -17,6 +17,8 @@ export interface Requests {
   restore?: RestoreRequest;
   /** Of the machines that are due for replacement, only these go. */
   roll?: string[];
+  /** Machines that are given up, and must not be taken again in their own place. */
+  replacing?: string[];
   /** Machines that the user has named, whose node-local volumes may go with them. */
   named?: string[];
 }

@@ -7,7 +7,8 @@ const { clientIdentity } = require("../../dist/providers/dynamic/certificates");
 const { writeOnce } = require("../../dist/providers/dynamic/etcd-once");
 const { Etcd } = require("../../dist/remote/etcd");
 const { SshConnection } = require("../../dist/remote/ssh");
-const { etcdLeader, eventually, invocations, names, TestCluster } = require("../support/cluster");
+const { etcdLeader, eventually, names, TestCluster } = require("../support/cluster");
+const { endsByContract, keepsContract } = require("../support/contract");
 const { hostInventory } = require("../support/host");
 
 describe("the default cluster", () => {
@@ -15,6 +16,13 @@ describe("the default cluster", () => {
   const group = {
     labels: { tier: "web", "node-role.kubernetes.io/worker": "" },
     taints: ["slow=yes:PreferNoSchedule"],
+  };
+
+  const cloud = {
+    cluster: () => cluster,
+    minions: (count) => ({ minions: { default: { ...group, count } } }),
+    lose: ({ name }) => powerOff(name),
+    assertEmpty: async () => assert.deepEqual(await hostInventory(), inventory),
   };
 
   before(async () => {
@@ -43,31 +51,15 @@ describe("the default cluster", () => {
 
   const settled = () => eventually(120, () => cluster.command("status")).then(() => cluster.validate());
 
-  it("has 2 balancers, 3 masters and 2 minions, all ready when `up` returns", async () => {
+  it("has 2 balancers, 3 masters and 2 minions", () => {
     assert.deepEqual([cluster.balancers.length, cluster.masters.length, cluster.minions.length], [2, 3, 2]);
-    assert.deepEqual(Object.keys(cluster.masters[0]).sort(), [
-      "address",
-      "externalAddress",
-      "name",
-      "sshAddress",
-      "zone",
-    ]);
-    const rows = (await cluster.kubectl("get", "nodes", "--no-headers")).trim().split("\n");
-    const expected = names([...cluster.minions, ...cluster.masters]).map((name) => `${name} Ready`);
-    assert.deepEqual(
-      rows.map((row) => row.split(/ +/, 2).join(" ")),
-      expected,
-    );
   });
 
   it("printed each machine's progress", () => {
     for (const name of names(cluster.machines)) assert.match(progress, new RegExp(`${name}: start `));
   });
 
-  it("passes `flotilla validate`, which leaves nothing behind", async () => {
-    assert.doesNotMatch(await cluster.validate(), /^skip/m);
-    assert.doesNotMatch(await cluster.kubectl("get", "namespaces"), /flotilla/);
-  });
+  keepsContract(cloud);
 
   it("spreads masters over zones, and labels and taints every node", async () => {
     const nodes = await cluster.nodes();
@@ -175,12 +167,6 @@ describe("the default cluster", () => {
     });
   });
 
-  it("changes and restarts nothing in a refreshed `up`", async () => {
-    const running = await invocations(cluster.machines);
-    await cluster.up({}, "--refresh", "--expect-no-changes");
-    assert.deepEqual(await invocations(cluster.machines), running);
-  });
-
   it("keeps every machine when its stack is renamed", async () => {
     await cluster.stack.run("pulumi", "stack", "rename", "renamed");
     const preview = await cluster.stack
@@ -258,9 +244,5 @@ describe("the default cluster", () => {
     assert.match(await cluster.kubectl("get", "configmap", "survivor"), /survivor/);
   });
 
-  it("leaves no process, mount, cgroup, interface or file when it is destroyed, even with its API dead", async () => {
-    await Promise.all(names(cluster.masters).map(powerOff));
-    await cluster.stack.pulumi("destroy", "--yes");
-    assert.deepEqual(await hostInventory(), inventory);
-  });
+  endsByContract(cloud);
 });

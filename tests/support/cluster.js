@@ -115,8 +115,7 @@ class TestCluster {
     return https(`${url}/api/v1/namespaces/default/configmaps`, request);
   }
 
-  async holderOfAddress() {
-    const address = new URL(this.endpoint).hostname;
+  async holderOfAddress(address = new URL(this.endpoint).hostname) {
     const found = await Promise.all(
       this.balancers.map(({ name }) => atConsole(name, `ip -o address show to ${address}`)),
     );

@@ -13,8 +13,14 @@ const addressOf = (name) => `10.0.${[...Buffer.from(sha256(name), "hex").subarra
 const results = {
   Pki: () => ({ out: { clusterId: "id", authorizedKey: "key" }, secretOut: { ssh: { privateKey: "SECRET" } } }),
   Release: ({ request, mirrors }) => ({ out: { release: { ...pin(request), mirrors } } }),
-  Identity: ({ pool, slot, zones }) => ({
-    out: { name: `${pool}-${slot}-bcdfg`, zone: zones[slot % zones.length], hostKey: "key", firstHostKey: "key" },
+  Identity: ({ pool, slot, zones, recipe }) => ({
+    out: {
+      name: `${pool}-${slot}-bcdfg`,
+      zone: zones[slot % zones.length],
+      hostKey: "key",
+      firstHostKey: "key",
+      recipe,
+    },
     secretOut: { userData: "SECRET", hostPrivateKey: "SECRET" },
   }),
   Roster: (inputs) => ({ out: { owner: "owner", revision: sha256(JSON.stringify(inputs)), former: [] } }),
@@ -118,6 +124,7 @@ describe("components", function () {
 
   it("touch nothing of the masters' when minions are added", async () => {
     assert.deepEqual(differences(standard, await cluster({ minions: { default: { count: 3 } } })), [
+      "Groups demo",
       "Identity demo-default-2",
       "Intake demo-default",
       "LocalMachine demo-default-2",

@@ -1,4 +1,5 @@
 const assert = require("node:assert/strict");
+const { nameOfCloud } = require("../../dist/providers/clouds");
 const { mkdtempSync, rmSync, writeFileSync } = require("node:fs");
 const { tmpdir } = require("node:os");
 const { join } = require("node:path");
@@ -32,7 +33,7 @@ describe("config", function () {
 
   it("describes a highly available local cluster when it is empty", () => {
     const config = readConfig({});
-    assert.equal(config.cloud, "local");
+    assert.equal(nameOfCloud(config), "local");
     assert.equal(config.version, undefined);
     assert.deepEqual(config.masters, { count: 3, schedulable: false });
     assert.deepEqual(config.balancers, { count: 2 });

@@ -5,7 +5,7 @@ const { readConfig } = require("../../dist/components/config");
 const { masterPoolServices, nodeServices } = require("../../dist/fragments/services");
 const { unit } = require("../../dist/fragments/services/parts");
 const { changesOf, partsOf } = require("../../dist/model/service");
-const { cloudOf } = require("../../dist/providers/clouds");
+const { nspawn } = require("../../dist/fragments/services/nspawn");
 const { facts, machine, machines, roster, seeded } = require("../support/fixtures");
 
 const authority = (name) => ({ certificate: `CERTIFICATE-${name}`, privateKey: `SECRET-${name}` });
@@ -89,14 +89,13 @@ describe("the services on machines", function () {
     );
   });
 
-  it("have nspawn's settings only when the local cloud asks for them", () => {
-    const text = (cluster) =>
-      filesOf(servicesOf(master, { cluster }))
+  it("have nspawn's settings only on a machine that is such a container", () => {
+    const text = (container) =>
+      filesOf(masterPoolServices({ machine: master, facts: facts({ container }), roster: roster(pool(3)), pki }))
         .map(({ content }) => content)
         .join("\n");
-    const { overrides } = cloudOf(readConfig({}));
-    const [real, local] = [text({}), text({ overrides })];
-    for (const key of Object.values(overrides).flatMap(Object.keys)) {
+    const [real, local] = [text("none"), text("systemd-nspawn")];
+    for (const key of Object.values(nspawn).flatMap(Object.keys)) {
       const setting = new RegExp(`^\\s*${key}\\b`, "m");
       assert.deepEqual([key, setting.test(real), setting.test(local)], [key, false, true]);
     }

@@ -16,7 +16,7 @@ const folderOf = (source: string) => resolve(source.replace(/^~(?=\/)/, homedir(
 
 /** Builds a machine's root file system from Debian's packages. */
 export async function buildImage(folder: string, source: string, ...packages: string[]): Promise<void> {
-  await onHost(["build_image", folder, suites[source] ?? "", ...packages]);
+  await onHost(["build_image", folder, suites[source] ?? "", "", ...packages]);
 }
 
 export const provider: Provider<{ network: string; label: string; source?: string }, { path: string; source: string }> =

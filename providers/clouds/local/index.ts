@@ -2,70 +2,63 @@
 import type { Output } from "@pulumi/pulumi";
 import { dnsLabel } from "../../../model/names";
 import { declare } from "../../dynamic/declare";
-import type { Cloud } from "../cloud";
+import type { Cloud, CloudCluster } from "../cloud";
+import { bootPool } from "../identities";
 import type { LocalConfig } from "./schema";
-
-/** Machines share the host's kernel and disk, so they must leave its limits alone. */
-const overrides = {
-  containerd: { restrict_oom_score_adj: true, disable_apparmor: true },
-  kubelet: {
-    oomScoreAdj: 0,
-    imageGCHighThresholdPercent: 100,
-    evictionHard: { "memory.available": "100Mi", "nodefs.available": "0%", "imagefs.available": "0%" },
-  },
-  kubeProxy: {
-    oomScoreAdj: 0,
-    conntrack: { maxPerCore: 0 },
-  },
-};
 
 export function localCloud({ image: defaultImage, uplink, hostRoutes, mtu }: LocalConfig): Cloud {
   return {
-    defaults: { region: "local", zone: "local", architecture: process.arch === "arm64" ? "arm64" : "amd64" },
-    volumeDevices: "/dev/vdb",
-    overrides,
-    createNetwork(name, { id, network: { nodeCidr, podCidr, serviceCidr, nameservers } }, owner) {
+    defaults: { architecture: process.arch === "arm64" ? "arm64" : "amd64", deletionProtection: false },
+    createNetwork(name, { id, zones, network: { nodeCidr, podCidr, serviceCidr, nameservers } }, owner) {
+      const wanted = { network: id, cidr: nodeCidr, avoid: [podCidr, serviceCidr], mtu, nameservers };
       const network = declare(
         "LocalNetwork",
         name,
-        {
-          network: id,
-          cidr: nodeCidr,
-          avoid: [podCidr, serviceCidr],
-          mtu,
-          nameservers,
-          needs: { uplink, image: defaultImage },
-        },
+        { ...wanted, needs: { uplink, image: defaultImage } },
         { parent: owner },
       );
       const { cidr } = network.out;
       const routes = declare("LocalRoutes", name, { network: id, cidr, uplink, hostRoutes }, { parent: owner });
       const images = new Map<string | undefined, Output<string>>();
 
+      function imageOf(source: string | undefined): Output<string> {
+        const label = source === undefined ? name : `${name}-${dnsLabel(source, 200)}`;
+        const inputs = { network: id, label, source: source ?? defaultImage };
+        const path =
+          images.get(source) ?? declare("LocalImage", label, inputs, { parent: owner, dependsOn: network }).out.path;
+        images.set(source, path);
+        return path;
+      }
+
+      const createPool: CloudCluster["createPool"] = (pool, spec, parent) => {
+        if (spec.slots.length === 0) return [];
+        const traits = { image: imageOf(spec.image), volumeSize: spec.volumeSize };
+        const blueprint = {
+          zones: zones.length > 0 ? zones : ["local"],
+          volumeDevices: "/dev/vdb",
+          traits,
+          recipe: traits,
+        };
+        return bootPool(
+          pool,
+          spec,
+          blueprint,
+          parent,
+          ({ label, name, zone, userData, recipe: { image, volumeSize } }) => {
+            const inputs = { network: id, cidr, name, image, volumeSize, mtu, nameservers, secrets: { userData } };
+            const { instance, address } = declare("LocalMachine", label, inputs, { parent, dependsOn: routes }).out;
+            return { id: instance, address, externalAddress: address, sshAddress: address, zone };
+          },
+        );
+      };
+
       return {
         cidr,
-        image(source) {
-          const label = source === undefined ? name : `${name}-${dnsLabel(source, 200)}`;
-          const options = { parent: owner, dependsOn: network };
-          const path =
-            images.get(source) ??
-            declare("LocalImage", label, { network: id, label, source: source ?? defaultImage }, options).out.path;
-          images.set(source, path);
-          return path;
-        },
-        createEndpoint(name, parent) {
-          const { address } = declare(
-            "LocalAddress",
-            name,
-            { network: id, cidr, holder: `api-${dnsLabel(name, 200)}` },
-            { parent },
-          ).out;
-          return address.apply((address) => ({ address, externalAddress: address }));
-        },
-        createMachine(label, { name, image, volumeSize, userData }, parent) {
-          const inputs = { network: id, cidr, name, image, volumeSize, mtu, nameservers, secrets: { userData } };
-          const { instance, address } = declare("LocalMachine", label, inputs, { parent, dependsOn: routes }).out;
-          return { id: instance, address, externalAddress: address, sshAddress: address };
+        region: "local",
+        createCluster(name, _spec, parent) {
+          const inputs = { network: id, cidr, holder: `api-${dnsLabel(name, 200)}` };
+          const { address } = declare("LocalAddress", name, inputs, { parent }).out;
+          return { endpoint: address.apply((address) => ({ address, externalAddress: address })), createPool };
         },
       };
     },

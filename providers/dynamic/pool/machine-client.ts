@@ -1,24 +1,17 @@
-import { fragment } from "../../../fragments/load";
 import { ports } from "../../../model/addresses";
 import { archivePrograms } from "../../../model/artifacts";
-import type { ClusterSettings, KeyPair, Machine, PoolSettings } from "../../../model/cluster";
+import type { ClusterSettings, KeyPair, Machine, PoolSettings, Roster } from "../../../model/cluster";
 import { FlotillaError, messageOf, refuse } from "../../../model/errors";
 import type { Facts } from "../../../model/facts";
 import { preflight } from "../../../model/preflight";
 import { artifactsOf, packagesOf } from "../../../model/software";
-import type { Dial } from "../../../remote/https";
-import { type Call, program } from "../../../remote/shell";
-import { SshConnection, type Streams } from "../../../remote/ssh";
+import type { Call } from "../../../remote/shell";
 import { report } from "../provider";
 import { parseFacts } from "./facts";
+import { HostClient } from "./host-client";
 
 /** How many machines of a pool are worked on at once. */
 export const concurrency = 50;
-
-type Script = "common" | "observe" | "first-contact" | "download" | "service" | "etcd";
-
-/** One process serves all of a run's resources, so they share one connection to each machine. */
-const connections = new Map<string, Promise<SshConnection>>();
 
 /** Reports a step, and names it and its machine if it fails. */
 export async function step<Result>(machine: string, description: string, work: () => Promise<Result>): Promise<Result> {
@@ -28,36 +21,13 @@ export async function step<Result>(machine: string, description: string, work: (
   });
 }
 
-export class MachineClient {
-  /** @param firstHostKey Accepted beside the lasting host key, at first contact only. */
+export class MachineClient extends HostClient {
   constructor(
     readonly machine: Machine,
-    private readonly sshKey: KeyPair,
-    private readonly firstHostKey?: string,
-  ) {}
-
-  private connect(): Promise<SshConnection> {
-    const { id, sshAddress, hostKey } = this.machine;
-    const existing = connections.get(id);
-    if (existing) return existing;
-    const hostKeys = [hostKey, ...(this.firstHostKey ? [this.firstHostKey] : [])];
-    const connection = SshConnection.open({ host: sshAddress, privateKey: this.sshKey.privateKey, hostKeys });
-    const forget = () => connections.delete(id);
-    connections.set(id, connection);
-    void connection.then(({ closed }) => closed.then(forget), forget);
-    return connection;
-  }
-
-  readonly dial: Dial = async (host, port) => (await this.connect()).tunnel(host, port);
-
-  /** Calls functions of one of the scripts in `fragments/scripts`, as root. */
-  async run(script: Script, calls: readonly Call[], seconds = 60): Promise<string> {
-    const library = [...new Set(["common", script])].map((name) => fragment(`scripts/${name}.sh`)).join("\n");
-    return (await this.connect()).run(program(library, calls), seconds);
-  }
-
-  async stream(command: readonly string[], streams: Streams): Promise<void> {
-    await (await this.connect()).stream(command, streams, 3600);
+    sshKey: KeyPair,
+    firstHostKey?: string,
+  ) {
+    super(machine, sshKey, firstHostKey);
   }
 
   async observe(): Promise<Facts> {
@@ -70,13 +40,15 @@ export class MachineClient {
     await this.run("service", [["lock"], ...release, ["stop_services", ...services]], timeouts.service);
   }
 
-  async download(pool: readonly Machine[], { cluster, release }: PoolSettings): Promise<void> {
+  async download(pool: Pick<Roster, "machines" | "settings">): Promise<void> {
+    const { cluster, release } = pool.settings;
     const artifacts = artifactsOf(this.machine.role, cluster.network.cni).flatMap((name) => {
       const artifact = release.artifacts[name];
       return artifact ? [{ name, members: archivePrograms[name]?.join(" ") ?? "", ...artifact }] : [];
     });
     const calls: Call[] = [
       ["lock"],
+      ["trust", cluster.trustedCertificates ?? ""],
       ["install_packages", ...packagesOf(this.machine, pool)],
       ...artifacts.map(({ name, sha256, members, urls }): Call => ["fetch", name, sha256, members, ...urls]),
       ["await_downloads"],

@@ -57,7 +57,7 @@ export class Masters extends Pool<MasterSettings> {
     pool.retiring = inputs.roster.former.map(({ name }) => name).filter(isNews);
     // With no unfinished run in between, it is known which leavers have run HAProxy.
     const balancing =
-      last?.roster.revision === inputs.roster.revision - 1 && !pool.restore ? balancersOf(last.machines) : undefined;
+      last?.roster.revision === inputs.roster.revision - 1 && !pool.restore ? balancersOf(last) : undefined;
     if (balancing) pool.retiring = pool.retiring.filter((name) => balancing.some((machine) => machine.name === name));
     return pool;
   }

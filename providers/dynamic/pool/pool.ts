@@ -198,11 +198,10 @@ export abstract class Pool<Settings extends PoolSettings> {
   }
 
   protected async perform(next: Step): Promise<void> {
-    const { machines, settings } = this.roster;
     const name = next.machine;
     switch (next.kind) {
       case "download":
-        return this.machine(name).client.download(machines, settings);
+        return this.machine(name).client.download(this.roster);
       case "configure":
         return this.configure(name, next.changes);
       case "settleNode":

@@ -1,5 +1,5 @@
 import { compare, minor } from "semver";
-// The digests are from the image promoter's manifests, under registry.k8s.io/images in kubernetes/k8s.io.
+// The digests are from the image promoter's manifests in kubernetes/k8s.io and, from 1.35 on, those that KubeOne pins.
 import pins from "./images.json";
 
 /** The newest release that is not of a later minor version than the API server, or else the oldest. */

@@ -70,3 +70,5 @@ export function controllerObjects(request: ControllerRequest): KubernetesObject[
     ...documents("cinder-node", shared),
   ];
 }
+
+export const controllerDeployment = "openstack-cloud-controller-manager";

@@ -1,0 +1,23 @@
+// Cleans a host when its slot lets go of it. It is apart from `Host` so that it can follow changes to the login, which
+// would otherwise make the machine unknown in preview.
+import { messageOf } from "../../../model/errors";
+import { HostClient } from "../../dynamic/pool/host-client";
+import { type Provider, report } from "../../dynamic/provider";
+import type { Host } from "./inspection";
+
+export const provider: Provider<{ host: Host; holder: string; token: string }, null> = {
+  diff: (_state, _news, changed) => (changed.includes("token") ? "replace" : changed.length > 0 ? "update" : "keep"),
+  create: () => Promise.resolve({ out: null }),
+  async delete({ host, holder, token }) {
+    const client = new HostClient(host);
+    const isUp = await client.run("common", [["true"]]).then(
+      () => true,
+      (error: unknown) =>
+        report(
+          host.name,
+          `warning: it was not cleaned (${messageOf(error)}). Run \`sudo flotilla-reset\` there once it is back`,
+        ),
+    );
+    if (isUp) await client.run("tenancy", [["lock"], ["let_go", holder, token]], 600);
+  },
+};
