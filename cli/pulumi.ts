@@ -61,7 +61,16 @@ export async function pendingChanges(run: Run): Promise<StepEventMetadata[]> {
 export const slotOfUrn = (urn: string): string => urn.replace(/.*::|\/\w+$/g, "");
 
 const upkeep = (
-  ["Masters", "Minions", "Intake", "Readiness", "Kubeconfig", "Controllers", "OpenStackWatch"] as const
+  [
+    "Masters",
+    "Minions",
+    "Intake",
+    "Readiness",
+    "Kubeconfig",
+    "Controllers",
+    "OpenStackWatch",
+    "OpenStackSweep",
+  ] as const
 ).map(typeOf);
 
 /** The changes that are neither renewals, nor the rest of an earlier repair of these slots. */

@@ -16,8 +16,10 @@ const deadEnds: [RegExp, string][] = [
   ],
 ];
 
-/** Why waiting longer for a machine is no use. */
-export const bootFailure = ({ fault, console }: BootReport): string | undefined =>
-  fault ?? deadEnds.find(([sign]) => sign.test(console))?.[1];
+/** Why waiting longer for a machine is no use. Some images panic once and then boot, so its console must have stood still. */
+export function bootFailure({ fault, console }: BootReport, consoleBefore: string): string | undefined {
+  const lastBoot = console.split(/Linux version \d/).at(-1) ?? "";
+  return fault ?? (console === consoleBefore ? deadEnds.find(([sign]) => sign.test(lastBoot))?.[1] : undefined);
+}
 
 export const hasBooted = ({ console }: BootReport): boolean => /Cloud-init v\. \S+ finished at/.test(console);

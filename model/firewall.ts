@@ -28,7 +28,8 @@ export interface FirewallRequest extends Pick<Config, "access" | "network"> {
 type Traffic = Pick<FirewallRule, "protocol" | "ports">;
 
 const tcp = (first: number, last = first): Traffic => ({ protocol: "tcp", ports: [first, last] });
-const nodePorts = (["tcp", "udp"] as const).map((protocol): Traffic => ({ protocol, ports: [30000, 32767] }));
+const nodePorts = (first: number) =>
+  (["tcp", "udp"] as const).map((protocol): Traffic => ({ protocol, ports: [first, 32767] }));
 
 /** Whether packets between nodes may bear pods' own addresses and ports. */
 export const routesPods = ({ cni, flannelBackend }: Config["network"]): boolean =>
@@ -67,7 +68,9 @@ export function firewallRules({ access, network, front, jumps, servesServices }:
     ...allow("node", [...ranges(access.sshCidrs), ...(jumps ? [jumps] : [])], ssh),
     // Masters tell `heal` whether a balancer is up by trying this port.
     ...(hasBalancers ? allow("balancer", [...ranges(access.sshCidrs), "master"], ssh) : []),
-    ...allow("node", [...ranges(access.nodePortCidrs), ...(servesServices ? ["subnet" as const] : [])], ...nodePorts),
+    ...allow("node", ranges(access.nodePortCidrs), ...nodePorts(30000)),
+    // One port more, since clouds refuse two rules that are the same and the user may have listed the subnet too.
+    ...(servesServices ? allow("node", ["subnet"], ...nodePorts(29999)) : []),
   ];
 }
 

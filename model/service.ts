@@ -78,12 +78,13 @@ export interface Change {
   upgrade?: boolean;
 }
 
-const digest = (value: unknown) => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
+export const digestOf = (value: unknown) =>
+  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
 
 export function partsOf({ files, certificates = [], programs = [] }: Service): ServiceRecord["parts"] {
   return Object.fromEntries([
-    ...files.map(({ path, content }) => [path, digest(content)] as const),
-    ...certificates.map(({ path, request, issuer }) => [`${path}.crt`, digest([request, issuer])] as const),
+    ...files.map(({ path, content }) => [path, digestOf(content)] as const),
+    ...certificates.map(({ path, request, issuer }) => [`${path}.crt`, digestOf([request, issuer])] as const),
     ...programs.map(({ path, sha256 }) => [path, sha256.slice(0, 16)] as const),
   ]);
 }

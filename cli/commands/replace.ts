@@ -1,18 +1,21 @@
 import { refuse } from "../../model/errors";
 import { confirm } from "../prompt";
-import { foreignChanges, pendingChanges, up } from "../pulumi";
+import { foreignChanges, pendingChanges, slotOfUrn, up } from "../pulumi";
 import { findCluster, findMachine, type StackOptions } from "../state";
 
 export async function replace(names: string[], options: StackOptions & { yes?: boolean }): Promise<void> {
   const { stack } = options;
-  const cluster = await findCluster(options);
+  // Machines that a roll has yet to reach stay as they are. The preview runs while the state is read.
+  const [finding, pending] = [findCluster(options), pendingChanges({ stack, requests: { roll: [] } })];
+  await Promise.allSettled([finding, pending]);
+  const cluster = await finding;
   // A machine that is already on its way out needs no successor, only the user's word that its volumes may go.
   const isLeaving = (name: string) =>
     cluster.known.includes(name) && !cluster.machines.some((machine) => machine.name === name);
   const staying = names.filter((name) => !isLeaving(name)).map((name) => findMachine(cluster, name).name);
 
-  // Machines that a roll has yet to reach stay as they are.
-  const others = foreignChanges(await pendingChanges({ stack, requests: { roll: [] } }));
+  const replace = staying.flatMap((name) => cluster.identities.get(name) ?? []);
+  const others = foreignChanges(await pending, replace.map(slotOfUrn));
   // An unfinished `up` may be waiting for this very replacement.
   if (!cluster.unfinished)
     refuse("Nothing was changed, since `pulumi up` has other changes to make. Apply them or undo them first", others);
@@ -21,7 +24,6 @@ export async function replace(names: string[], options: StackOptions & { yes?: b
     ...(others.length > 0 ? [`It also finishes the last \`pulumi up\`, which changes: ${others.join(", ")}.`] : []),
   ];
   await confirm(consequences.join("\n"), options.yes);
-  const replace = staying.flatMap((name) => cluster.identities.get(name) ?? []);
   await up({ stack, replace, requests: { named: names, roll: staying, replacing: staying } });
   console.log(`Replaced ${names.join(", ")}.`);
 }

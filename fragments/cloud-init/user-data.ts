@@ -19,7 +19,7 @@ export function renderUserData({ name, authorizedKey, firstHostKey, volumeDevice
     manage_etc_hosts: "localhost",
     users: [
       "default",
-      { name: sshUser, shell: "/bin/bash", sudo: ["ALL=(ALL) NOPASSWD:ALL"], ssh_authorized_keys: [authorizedKey] },
+      { name: sshUser, shell: "/bin/bash", sudo: "ALL=(ALL) NOPASSWD:ALL", ssh_authorized_keys: [authorizedKey] },
     ],
     // A file, since `ssh_pwauth` would restart sshd under the first connection.
     write_files: [{ path: "/etc/ssh/sshd_config.d/10-flotilla.conf", content: "PasswordAuthentication no\n" }],

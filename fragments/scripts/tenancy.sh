@@ -3,19 +3,30 @@
 tenancy=/var/lib/flotilla/tenancy
 reset=/usr/local/sbin/flotilla-reset
 
+# inspect FOLDER...
 inspect() {
   local name
   echo "time $(date +%s)"
   echo "machineId $(</etc/machine-id)"
   ip -oneline -4 address show scope global | awk '{ sub("/.*", "", $4); print "address", $4 }'
+  ip -4 route show type unicast | awk '$1 != "default" { print "route", $1 ($1 ~ "/" ? "" : "/32") }'
   ss --no-header --listening --tcp --numeric | awk '{ sub(".*:", "", $4); print "listening", $4 }'
   for name in containerd docker crio kubelet etcd haproxy keepalived; do
     if systemctl is-active --quiet $name; then echo "occupant $name.service"; fi
   done
-  for name in /etc/kubernetes /etc/cni/net.d /var/lib/{etcd,etcd-snapshots,kubelet,containerd}; do
+  for name; do
     if [[ -d $name && -n $(find "$name/" -type f -print -quit) ]]; then echo "occupant $name"; fi
   done
   if [[ -f $tenancy/claim ]]; then echo "claim $(<$tenancy/claim)" && find $tenancy/holders -type f -printf 'holder %f\n'; fi
+}
+
+# holder_of ADDRESS: prints the MAC address of any neighbour that has it.
+holder_of() {
+  [[ $(ip route get "$1" 2>&1) == "$1 dev "* ]] || return 0
+  ip neighbour flush to "$1"
+  echo >"/dev/udp/$1/9"
+  sleep 1
+  ip neighbour show to "$1" nud reachable | awk '{ print $5 }'
 }
 
 # claim RECORD HOLDER TOKEN RESET_SCRIPT

@@ -2,8 +2,8 @@ import type { ComponentResource, Input, Output, Resource } from "@pulumi/pulumi"
 import type { Architecture } from "../../model/artifacts";
 import type { ClusterSettings, Endpoint, Machine, Pki, Role } from "../../model/cluster";
 import type { Config } from "../../model/config/schema";
-import type { Witness } from "../dynamic/boot";
-import type { Lifted } from "../dynamic/declare";
+import type { Witness } from "./witness";
+import type { Declared, Lifted } from "../dynamic/declare";
 import type { FirstContact } from "../dynamic/intake";
 
 /** Makes networks and machines. It never changes a machine in place. */
@@ -77,5 +77,5 @@ export interface ControllersSpec {
   /** Stands in for registry.k8s.io. */
   registry: Output<string | undefined>;
   /** The resource that brings the API up. */
-  masters: Resource;
+  masters: Declared<"Masters">;
 }

@@ -1,19 +1,10 @@
 // Waits for a new machine to answer, and gives up early when its cloud shows that it never will.
-import { bootFailure, type BootReport, hasBooted } from "../../model/boot";
+import { bootFailure, hasBooted } from "../../model/boot";
 import { messageOf } from "../../model/errors";
 import { FinalError, until } from "../../remote/wait";
-import type { Session } from "../clouds/openstack/session";
+import { ask, type Witness } from "../clouds/witness";
 import { JumpError } from "./pool/host-client";
 import type { MachineClient } from "./pool/machine-client";
-
-/** How to ask a cloud about its machines. */
-export interface Witness {
-  openstack: Session;
-}
-
-async function ask({ openstack }: Witness, id: string): Promise<BootReport> {
-  return (await import("../clouds/openstack/servers.js")).bootReport(openstack, id);
-}
 
 const askEverySeconds = 10;
 /** Floating addresses and firewall rules can take a while to work. */
@@ -32,14 +23,13 @@ export async function awaitBoot(client: MachineClient, seconds: number, witness?
     askedAt = process.uptime();
     // The cloud only helps to explain, so its own failure is none of the machine's.
     const found = await ask(witness, id).catch(() => ({ console }));
+    const failure = bootFailure(found, console);
     console = found.console;
     const isWaitingForJump = error instanceof JumpError && !jumps.some(({ login }) => login);
     bootedAt = hasBooted(found) && !isWaitingForJump ? Math.min(bootedAt, askedAt) : Infinity;
     const remedy = "Check that access.sshCidrs holds the address that SSH comes from";
     const isShutOut = askedAt > bootedAt + graceSeconds;
-    return (
-      bootFailure(found) ?? (isShutOut ? `it has booted, but SSH fails (${messageOf(error)}). ${remedy}` : undefined)
-    );
+    return failure ?? (isShutOut ? `it has booted, but SSH fails (${messageOf(error)}). ${remedy}` : undefined);
   };
 
   await until("it did not answer over SSH", seconds, () =>

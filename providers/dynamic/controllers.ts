@@ -1,67 +1,75 @@
-// A cloud's own controllers. Nodes wait for them, so they are applied without any other provider's help.
+// A cloud's own controllers. Nodes wait for them, so they are applied without any other provider's help. The resource is
+// there even while they are off, so that turning them off also undoes a run that failed to turn them on.
 import type { ClusterSettings, Pki } from "../../model/cluster";
 import { nodeLabels } from "../../model/names";
 import type { Node } from "../../model/node";
-import { type Kubernetes, type KubernetesObject, pathOf } from "../../remote/kubernetes";
+import { type Kubernetes, type KubernetesObject, pathOf, unlessMissing } from "../../remote/kubernetes";
 import { until } from "../../remote/wait";
 import { connectApi } from "./pool/api";
 import { awaitPods } from "./pool/pods";
-import { type Provider, report, type State } from "./provider";
+import { type Provider, report } from "./provider";
 
 export interface ControllersInputs {
   cluster: Pick<ClusterSettings, "name" | "endpoint" | "timeouts">;
+  enabled: boolean;
+  /** How many times the masters' pool has run, which rises even for a change that is reverted. */
+  runs: number;
   /** The Deployment in kube-system that initialises Nodes. */
   deployment: string;
   secrets: { pki: Pki; objects: KubernetesObject[] };
 }
 
-const uninitialised = "node.cloudprovider.kubernetes.io/uninitialized";
+const uninitialised = { key: "node.cloudprovider.kubernetes.io/uninitialized", value: "true", effect: "NoSchedule" };
 
-type Last = State<ControllersInputs, { whole: boolean }>;
-
-/** A kubelet asks for the controller only when it registers, so Nodes that are older than that are asked for here. */
-async function initialise(api: Kubernetes): Promise<void> {
+/** The controller takes up only Nodes with this taint, which a kubelet sets only when it registers. Returns those that wait. */
+async function markWaiting(api: Kubernetes, waits: (node: Node) => boolean): Promise<string[]> {
   const nodes = await api.list<Node>("/api/v1/nodes", { labelSelector: nodeLabels.owner });
-  const waiting = nodes.filter(({ spec }) => !spec.providerID);
-  for (const {
-    metadata: { name, resourceVersion },
-    spec: { taints = [] },
-  } of waiting) {
-    if (taints.some(({ key }) => key === uninitialised)) continue;
-    const spec = { taints: [...taints, { key: uninitialised, value: "true", effect: "NoSchedule" }] };
-    await api.patch(`/api/v1/nodes/${name}`, { metadata: { resourceVersion }, spec });
+  for (const node of nodes) {
+    const {
+      metadata: { name, resourceVersion },
+      spec: { taints: had = [] },
+    } = node;
+    const taints = [...had.filter(({ key }) => key !== uninitialised.key), ...(waits(node) ? [uninitialised] : [])];
+    if (taints.length !== had.length)
+      await api.patch(`/api/v1/nodes/${name}`, { metadata: { resourceVersion }, spec: { taints } });
   }
-  if (waiting.length > 0)
-    throw new Error(`${waiting.map(({ metadata }) => metadata.name).join(", ")}. Its log says why`);
+  return nodes.filter(waits).map(({ metadata }) => metadata.name);
 }
 
-async function apply({ cluster, deployment, secrets: { pki, objects } }: ControllersInputs, last?: Last) {
-  const api = await connectApi(cluster, pki);
+async function turnOn(api: Kubernetes, { cluster, deployment, secrets }: ControllersInputs): Promise<void> {
   const { service } = cluster.timeouts;
-  const paths = objects.map(pathOf);
-  const obsolete = (last?.secrets.objects ?? []).map(pathOf).filter((path) => !paths.includes(path));
   await until("The API did not take the cloud's controllers", service, async () => {
-    for (const object of objects) await api.apply(object);
-    for (const path of obsolete.toReversed()) await api.delete(path);
+    for (const object of secrets.objects) await api.apply(object);
   });
-  if (objects.length > 0) {
-    await awaitPods(api, "The cloud controller", deployment, 1, service);
-    await until("The cloud controller did not take up every Node", service, () => initialise(api));
-    report(cluster.name, "the cloud controller is running");
-  }
-  return { out: { whole: true } };
+  await awaitPods(api, "The cloud controller", deployment, 1, service);
+  await until("The cloud controller did not take up every Node", service, async () => {
+    const waiting = await markWaiting(api, ({ spec }) => !spec.providerID);
+    if (waiting.length > 0)
+      throw new Error(`${waiting.join(", ")}. \`kubectl logs -n kube-system deploy/${deployment}\` says why`);
+  });
+  report(cluster.name, "the cloud controller is running");
+}
+
+/** The first object is applied first and deleted last, so without it the rest, and any taint, are the user's own. */
+function turnOff(api: Kubernetes, { cluster, secrets }: ControllersInputs): Promise<void> {
+  const [first = "", ...rest] = secrets.objects.map(pathOf);
+  return until("The cloud's controllers were not removed", cluster.timeouts.service, async () => {
+    if (!(await api.get(first).catch(unlessMissing))) return;
+    for (const path of rest.toReversed()) await api.delete(path);
+    await markWaiting(api, () => false);
+    await api.delete(first);
+  });
 }
 
 export const provider: Provider<ControllersInputs, { whole: boolean }> = {
   diff: ({ out }, _news, changed) => (changed.length > 0 || !out.whole ? "update" : "keep"),
-  create: (inputs) => apply(inputs),
-  update: (state, news) => apply(news, state),
-  async read({ cluster, secrets: { pki, objects } }) {
-    const api = await connectApi(cluster, pki);
-    const found = await Promise.allSettled(objects.map((object) => api.get(pathOf(object))));
-    return { out: { whole: found.every(({ status }) => status === "fulfilled") } };
+  async create(inputs) {
+    await (inputs.enabled ? turnOn : turnOff)(await connectApi(inputs.cluster, inputs.secrets.pki), inputs);
+    return { out: { whole: true } };
   },
-  async delete(state) {
-    await apply({ ...state, secrets: { ...state.secrets, objects: [] } }, state);
+  async read({ cluster, enabled, secrets: { pki, objects } }) {
+    const api = await connectApi(cluster, pki);
+    const found = await Promise.allSettled(enabled ? objects.map((object) => api.get(pathOf(object))) : []);
+    return { out: { whole: found.every(({ status }) => status === "fulfilled") } };
   },
 };

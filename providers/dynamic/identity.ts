@@ -13,8 +13,6 @@ export interface IdentityInputs {
   zones: string[];
   /** A change to any of these needs a new machine. */
   traits: { volumeSize: number; [trait: string]: unknown };
-  /** What the cloud makes the machine from. It is handed back unchanged for as long as the machine lives. */
-  recipe: object;
   volumeDevices: string;
   authorizedKey: string;
 }
@@ -24,7 +22,6 @@ export interface IdentityOut {
   zone: string;
   hostKey: string;
   firstHostKey: string;
-  recipe: object;
 }
 
 // No vowels, so no words.
@@ -36,7 +33,7 @@ export const provider: Provider<IdentityInputs, IdentityOut, { userData: string;
     const isDue = changed.includes("traits") || (zones.length > 0 && !zones.includes(out.zone));
     return isDue && (requests().roll?.includes(out.name) ?? true) ? "replace" : "keep";
   },
-  create({ pool, slot, zones, traits, recipe, volumeDevices, authorizedKey }) {
+  create({ pool, slot, zones, traits, volumeDevices, authorizedKey }) {
     const name = machineName(
       pool,
       slot,
@@ -55,7 +52,6 @@ export const provider: Provider<IdentityInputs, IdentityOut, { userData: string;
         zone: zones[slot % zones.length] ?? "",
         hostKey: hostKey.publicKey,
         firstHostKey: firstHostKey.publicKey,
-        recipe,
       },
       secretOut: { userData, hostPrivateKey: hostKey.privateKey },
     });

@@ -3,7 +3,8 @@
 import limit from "p-limit";
 import type { KeyPair, Machine, PoolSettings } from "../../model/cluster";
 import { allOf } from "../../remote/wait";
-import { awaitBoot, type Witness } from "./boot";
+import type { Witness } from "../clouds/witness";
+import { awaitBoot } from "./boot";
 import { concurrency, MachineClient, requireFit, step } from "./pool/machine-client";
 import { type Provider, report } from "./provider";
 

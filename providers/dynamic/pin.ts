@@ -7,6 +7,8 @@ export interface PinInputs {
   subject: string;
   /** What it stands for now or, if nothing, why not. */
   found: { id?: string; problem?: string };
+  /** Whether the cluster is built on it, so that another name must stand for the same. */
+  lasting: boolean;
 }
 
 const problemsOf = ({ subject, found }: PinInputs) =>
@@ -14,7 +16,12 @@ const problemsOf = ({ subject, found }: PinInputs) =>
 
 export const provider: Provider<PinInputs, { id: string }> = {
   check: (news, olds) => (olds?.subject === news.subject ? [] : problemsOf(news)),
-  diff: (_state, _news, changed) => (changed.includes("subject") ? "update" : "keep"),
+  diff({ out, subject: before }, { subject, found, lasting }) {
+    if (subject === before || !lasting || found.id === out.id) return "keep";
+    throw new FlotillaError(
+      `The ${subject} is not ${out.id}, on which the cluster was made. Set it back, or make a new stack`,
+    );
+  },
   create({ found: { id }, subject }) {
     return id ? Promise.resolve({ out: { id } }) : Promise.reject(new FlotillaError(`There is no ${subject}`));
   },

@@ -25,6 +25,12 @@ describe("a cluster on the user's own hosts, as a user without root, through a b
     servers = await startServers(["bastion", ...all]);
     const { vip, keyFile } = servers;
     const { address, hostKey } = servers.hosts.bastion;
+    // A data disk, and a volume of the user's own that a pod will have mounted.
+    await atConsole("w2", "mkdir -p /srv/data/kubelet /srv/volume; touch /srv/volume/precious");
+    await atConsole(
+      "w2",
+      "umount /var/lib/kubelet; rmdir /var/lib/kubelet; ln -s /srv/data/kubelet /var/lib/kubelet; touch /var/lib/etcd.bak",
+    );
     clean = Object.fromEntries(await Promise.all(all.map(async (name) => [name, await hostContents(name)])));
     settings = {
       ...{ user: "ops", keyFile, vip, bastion: { address, hostKey, user: "ops", keyFile } },
@@ -46,8 +52,12 @@ describe("a cluster on the user's own hosts, as a user without root, through a b
       "m3",
       `echo ${await atConsole("m1", "cat /etc/machine-id")} >/run/clone; mount --bind /run/clone /etc/machine-id`,
     );
-    const wrong = { minions: { default: [{ ...servers.hosts.w1, hostKey: servers.hosts.w2.hostKey }] } };
+    const wrong = {
+      vip: servers.hosts.bastion.address,
+      minions: { default: [{ ...servers.hosts.w1, hostKey: servers.hosts.w2.hostKey }] },
+    };
     const output = await cluster.refused({ hosts: { ...settings, ...wrong } }, "up", "--yes", "--skip-preview");
+    await cluster.stack.pulumi("destroy", "--yes", "--skip-preview");
     await atConsole("m2", "systemctl stop squatter; rm -r /etc/kubernetes");
     await atConsole("m3", "umount /etc/machine-id");
     for (const cause of [
@@ -55,6 +65,7 @@ describe("a cluster on the user's own hosts, as a user without root, through a b
       /m2: it has \/etc\/kubernetes already/,
       /m3: it has the machine id of m1/,
       /w1: .*verification failed/,
+      /hosts.vip is .* answers there already/,
     ])
       assert.match(output, cause);
     await assertClean(...all);
@@ -73,6 +84,16 @@ describe("a cluster on the user's own hosts, as a user without root, through a b
     assert.match(
       (await cluster.flotilla("replace", "m2", "--yes")).output,
       /There is no host for m2[^]*spare: it stands in for another/,
+    );
+  });
+
+  it("leaves a volume's data when it cleans a host on which that is still mounted", async () => {
+    await cluster.up(cloud.minions(2));
+    await atConsole("w2", "mkdir /var/lib/kubelet/left; mount --bind /srv/volume /var/lib/kubelet/left");
+    await cluster.up(cloud.minions(1));
+    assert.equal(
+      await atConsole("w2", "ls /srv/volume /srv/data/kubelet/"),
+      "/srv/data/kubelet/:\n\n/srv/volume:\nprecious",
     );
   });
 

@@ -147,6 +147,11 @@ describe("the default cluster on OpenStack", () => {
 
   it("rolls a group onto a new flavor and the image's successor a machine at a time, and resizes none", async () => {
     const before = (await list("servers")).map(({ id }) => id);
+    cluster.stack.configure({ minions: { default: { volumeSize: 0 } } });
+    assert.match(
+      (await cluster.flotilla("roll", "--yes")).output,
+      /Nothing was changed[^]*the Volume of cluster-default-1/,
+    );
     cluster.stack.configure({ minions: { default: { flavor: "m1.medium" } } });
     await cluster.change("roll", "--yes");
     const servers = await Promise.all(cluster.minions.map(({ name }) => named("servers", name)));

@@ -90,14 +90,27 @@ describe("a cluster on the user's own subnet and floating IP", () => {
     await eventually(30, () => cluster.command("status"));
   });
 
-  it("refuses another subnet before it touches anything", async () => {
-    const output = await cluster.refused(
-      baseConfig({ ...openstack, subnet: own.subnet }),
-      "up",
-      "--yes",
-      "--skip-preview",
-    );
-    assert.match(output, /openstack\.subnet is "[\w-]+", and was "acme"/);
+  it("replaces nothing when its things are renamed by hand, or the API's floating IP is detached", async () => {
+    const [before, { name }] = [await inventory(), cluster.minions[0]];
+    const rename = async (service, kind, item) =>
+      demo.call(service, `PUT /${kind}s/${(await named(`${kind}s`, item)).id}`, { [kind]: { name: "edited" } });
+    await rename("compute", "server", name);
+    await rename("network", "port", name);
+    await rename("volumev3", "volume", `${name}-root`);
+    await rename("network", "subnet", "acme");
+    await demo.call("network", `PUT /floatingips/${own.address.id}`, { floatingip: { port_id: null } });
+    await cluster.up({}, "--refresh");
+    assert.deepEqual(await inventory(), before);
+    assert.ok(await named("servers", name));
+    await cluster.write("again");
+  });
+
+  it("takes its subnet by another name, and refuses another subnet before it touches anything", async () => {
+    const other = await network("subnet", { network_id: own.network, ip_version: 4, cidr: "192.168.8.0/24" });
+    const output = await cluster.refused(baseConfig({ ...openstack, subnet: other }), "up", "--yes", "--skip-preview");
+    await demo.call("network", `DELETE /subnets/${other}`);
+    assert.match(output, new RegExp(`The subnet "${other}" is not ${own.subnet}`));
+    openstack.subnet = own.subnet;
     await cluster.up(baseConfig(openstack), "--expect-no-changes");
   });
 
@@ -135,6 +148,15 @@ describe("a cluster on the user's own subnet and floating IP", () => {
       const dns = ["--namespace=kube-system", "--selector=k8s-app=kube-dns"];
       await cluster.kubectl("delete", "pods", ...dns, "--grace-period=0", "--force");
       await eventually(60, () => cluster.kubectl("wait", "pods", ...dns, "--for=condition=Ready"));
+    });
+
+    it("removes them, and the taint, when the change is reverted", async () => {
+      await cluster.up({ ...baseConfig(openstack), timeouts: {} });
+      assert.doesNotMatch(
+        await cluster.kubectl("get", "deployments,daemonsets,secrets,storageclasses", "--all-namespaces"),
+        /openstack|cinder/,
+      );
+      assert.doesNotMatch(await cluster.kubectl("get", "nodes", "--output=yaml"), /uninitialized/);
     });
 
     it("deletes the Services' load balancers on destroy, and leaves all that was the user's", async () => {

@@ -22,8 +22,8 @@ describe("small clusters on OpenStack, each of which leaves nothing behind", () 
       /(image "debain-12"|flavor "huge") cannot be used: `openstack (image|flavor) list` does not show it/,
     );
     assert.match(
-      await cluster.refused(baseConfig({ externalNetwork: "pubic" }), "preview"),
-      /openstack.externalNetwork is "pubic": /,
+      await cluster.refused(baseConfig({ externalNetwork: "pulbic" }), "preview"),
+      /The externalNetwork "pulbic" cannot be used/,
     );
   });
 

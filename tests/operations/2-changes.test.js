@@ -61,21 +61,24 @@ describe("a running cluster", () => {
       assert.equal(await atConsole(name, "systemctl is-active kubelet"), "active");
     });
 
-    it("stay while they hold a node-local volume, unless they are named", async () => {
-      const [first, second] = names(cluster.minions);
+    async function bindLocalVolume(name, node) {
       const storage = { accessModes: ["ReadWriteOnce"], storageClassName: "" };
-      const here = { matchExpressions: [{ key: "kubernetes.io/hostname", operator: "In", values: [first] }] };
+      const here = { matchExpressions: [{ key: "kubernetes.io/hostname", operator: "In", values: [node] }] };
       const volume = {
         ...storage,
         capacity: { storage: "1Gi" },
         local: { path: "/srv" },
         nodeAffinity: { required: { nodeSelectorTerms: [here] } },
       };
-      await cluster.api.post("/api/v1/persistentvolumes", { metadata: { name: "disk" }, spec: volume });
-      const claim = { metadata: { name: "data" }, spec: { ...storage, resources: { requests: { storage: "1Gi" } } } };
+      await cluster.api.post("/api/v1/persistentvolumes", { metadata: { name }, spec: volume });
+      const claim = { metadata: { name }, spec: { ...storage, resources: { requests: { storage: "1Gi" } } } };
       await cluster.api.post("/api/v1/namespaces/default/persistentvolumeclaims", claim);
-      await cluster.kubectl("wait", "--for=jsonpath={.status.phase}=Bound", "pv/disk");
+      await cluster.kubectl("wait", "--for=jsonpath={.status.phase}=Bound", `pv/${name}`);
+    }
 
+    it("stay while they hold a node-local volume, unless they are named", async () => {
+      const [first, second] = names(cluster.minions);
+      await bindLocalVolume("data", first);
       const output = await cluster.refused(
         { timeouts: {}, minions: { default: { count: 0 }, extra: { count: 1 } } },
         "up",
@@ -88,6 +91,19 @@ describe("a running cluster", () => {
       assert.equal((await cluster.nodes())[second].spec.unschedulable, undefined);
       await assertNodesMatch();
       await cluster.kubectl("delete", "pdb/strict", "pod/guarded");
+    });
+
+    it("that a roll leaves for their volumes go once they are named to `flotilla replace`", async () => {
+      const [{ name }] = cluster.minions;
+      await bindLocalVolume("other", name);
+      const minions = { default: { count: 1, without: [0], flavor: "bigger" } };
+      assert.match(
+        await cluster.refused({ minions }, "up", "--yes", "--skip-preview"),
+        /only copy of the volumes of default\/other/,
+      );
+      await cluster.change("replace", name, "--yes");
+      assert.notEqual(cluster.minions[0].name, name);
+      await assertNodesMatch();
     });
 
     it("are deregistered and made again by `up --refresh` after their machine is deleted", async () => {

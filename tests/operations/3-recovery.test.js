@@ -163,11 +163,16 @@ describe("a cluster in trouble", () => {
     assert.equal((await cluster.stack.run("flotilla", "ssh", name, "--", "sudo", "-n", "hostname")).trim(), name);
   });
 
-  it("drains, reboots and verifies machines one at a time, without downtime", async () => {
+  it("drains, reboots and verifies machines one at a time, without downtime, while `heal` leaves them alone", async () => {
     const chosen = names([await cluster.holderOfAddress(), cluster.masters[1]]);
     const boots = () => Promise.all(chosen.map((name) => atConsole(name, "cat /proc/sys/kernel/random/boot_id")));
     const before = await boots();
-    await withoutDowntime(cluster, () => cluster.command("reboot", ...chosen, "--yes"));
+    const watching = cluster.stack.start("flotilla", "heal", "--interval", "2", "--grace", "1h");
+    await withoutDowntime(cluster, () => cluster.command("reboot", ...chosen, "--yes")).finally(() =>
+      watching.child.kill(),
+    );
+    assert.match(watching.output(), new RegExp(`${chosen[1]} is being rebooted, and is left alone`));
+    assert.doesNotMatch(watching.output(), /Restarting|Replacing/);
     assert.deepEqual(
       (await boots()).filter((id) => before.includes(id)),
       [],
@@ -194,6 +199,15 @@ describe("a cluster in trouble", () => {
       assert.equal(await atConsole(name, "ls /var/lib/etcd-snapshots/*.db | wc -l"), "2");
       assert.ok((await status()).lastBackupOffCluster);
       assert.ok(!JSON.stringify(await cluster.resources()).includes(s3.secretAccessKey));
+    });
+
+    it("never fill etcd's disk: old ones make room, and the last is kept", async () => {
+      const script = `
+        mount -t tmpfs -o size=200m tmpfs /var/lib/etcd-snapshots; trap 'cd /; umount /var/lib/etcd-snapshots' EXIT
+        cd /var/lib/etcd-snapshots; touch 1.db 2.db 3.db
+        ! systemctl start flotilla-backup.service 2>/dev/null
+        ls; journalctl --unit flotilla-backup --output cat | grep -m 1 -o 'no room for a snapshot'`;
+      assert.equal(await atConsole(cluster.masters[1].name, script), "3.db\nno room for a snapshot");
     });
 
     it("are refused when damaged, and never restored without consent", async () => {

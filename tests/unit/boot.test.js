@@ -1,5 +1,8 @@
 const assert = require("node:assert/strict");
-const { bootFailure, hasBooted } = require("../../dist/model/boot");
+const boot = require("../../dist/model/boot");
+
+const { hasBooted } = boot;
+const bootFailure = (report, before = report.console) => boot.bootFailure(report, before);
 
 describe("a machine's console", () => {
   const finished =
@@ -12,6 +15,11 @@ describe("a machine's console", () => {
     );
     assert.match(bootFailure({ console: `${finished} DataSourceNone.  Up 250 seconds` }), /found no user-data/);
     assert.equal(bootFailure({ fault: "No valid host", console: "" }), "No valid host");
+  });
+
+  it("shows no failure in a panic that the machine is getting over", () => {
+    assert.equal(bootFailure({ console: "Kernel panic" }, ""), undefined);
+    assert.equal(bootFailure({ console: "Kernel panic\nLinux version 6.8.0\nStarting" }), undefined);
   });
 
   it("shows no failure in a boot that is slow, or done", () => {

@@ -13,7 +13,7 @@ const addressOf = (name) => `10.0.${[...Buffer.from(sha256(name), "hex").subarra
 const results = {
   Pki: () => ({ out: { clusterId: "id", authorizedKey: "key" }, secretOut: { ssh: { privateKey: "SECRET" } } }),
   Release: ({ request, mirrors }) => ({ out: { release: { ...pin(request), mirrors } } }),
-  Identity: ({ pool, slot, zones, recipe }) => ({
+  Identity: ({ pool, slot, zones }) => ({
     out: {
       name: `${pool}-${slot}-bcdfg`,
       zone: zones[slot % zones.length],

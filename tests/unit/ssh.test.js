@@ -1,5 +1,6 @@
 const assert = require("node:assert/strict");
 const { once } = require("node:events");
+const { mock } = require("node:test");
 const { Server } = require("ssh2");
 const { createSshKey } = require("../../dist/providers/dynamic/ssh-keys");
 const { SshConnection } = require("../../dist/remote/ssh");
@@ -23,6 +24,7 @@ describe("SSH", function () {
     channel.on("data", (data) => (input += data));
     channel.on("end", () => {
       commands.push({ command, input });
+      if (answer.hangs) return;
       const { status = 0, stdout = "", stderr = "" } = answer;
       if (stdout) channel.write(stdout);
       if (stderr) channel.stderr.write(stderr);
@@ -67,6 +69,17 @@ describe("SSH", function () {
     answer = { stdout: "done\n" };
     assert.equal(await (await open(hostKey)).run("put_file secret", 30), "done\n");
     assert.deepEqual(commands, [{ command: "sudo -n timeout --kill-after 5 30 bash -s", input: "put_file secret" }]);
+  });
+
+  it("gives up on a machine that answers but never runs the program", async () => {
+    const connection = await open(hostKey);
+    answer = { hangs: true };
+    mock.timers.enable({ apis: ["setTimeout"] });
+    const running = connection.run("true", 30);
+    mock.timers.tick(40_000);
+    mock.timers.reset();
+    await assert.rejects(running, { message: "it hung for more than 30 s" });
+    await connection.closed;
   });
 
   it("says why a program failed", async () => {

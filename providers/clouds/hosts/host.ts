@@ -1,19 +1,18 @@
 // Which host a slot has: the one that is listed or, once that has been given up, a spare. The claim is kept on the host.
 import { randomUUID } from "node:crypto";
-import { fragment } from "../../../fragments/load";
 import type { Role } from "../../../model/cluster";
 import { FlotillaError, listError, messageOf } from "../../../model/errors";
 import { HostClient } from "../../dynamic/pool/host-client";
 import { type Provider, report } from "../../dynamic/provider";
 import { requests } from "../../dynamic/requests";
-import { type Host, inspect, objections } from "./inspection";
+import { resetScript } from "./footprint";
+import { type Claimant, type Host, inspect, objections } from "./inspection";
 
 export interface HostInputs {
-  network: string;
+  claimant: Claimant;
   /** Its key under `hosts`. */
   pool: string;
   role: Role;
-  podCidr: string;
   listed: Host;
   spares: Host[];
 }
@@ -27,14 +26,17 @@ export interface HostOut {
   host: Host;
 }
 
+/** The addresses that this run has claimed, and which are therefore in use. */
+export const claimedNow = new Set<string>();
+
 /** Slots of one run take spares in turn, so that no two take the same. */
 let spareTaken: Promise<unknown> = Promise.resolve();
 
-async function claim({ network, pool, role, podCidr, listed }: HostInputs, host: Host): Promise<HostOut> {
+async function claim({ claimant, pool, role, listed }: HostInputs, host: Host): Promise<HostOut> {
   const { replacing = [] } = requests();
   if (replacing.includes(host.name)) throw new Error("it is the one being replaced");
   const found = await inspect(host);
-  const problems = [...objections(host, found, role, network)];
+  const problems = [...objections(host, found, role, claimant)];
   if (problems.length > 0) throw new Error(problems.join("; "));
   if (found.claim && found.claim.pool !== pool)
     throw new Error(
@@ -46,11 +48,9 @@ async function claim({ network, pool, role, podCidr, listed }: HostInputs, host:
   }
   const { name = host.name, id = randomUUID() } = found.claim ?? {};
   const token = randomUUID();
-  const record = [network, pool, name, id, podCidr].join(" ");
-  await new HostClient(host).run("tenancy", [
-    ["lock"],
-    ["claim", record, listed.address, token, fragment("scripts/reset-host.sh")],
-  ]);
+  const record = [claimant.network, pool, name, id, claimant.podCidr].join(" ");
+  await new HostClient(host).run("tenancy", [["lock"], ["claim", record, listed.address, token, resetScript()]]);
+  claimedNow.add(host.address);
   if (host !== listed) report(name, `stands in for ${listed.name}`);
   return { name, id, token, host };
 }

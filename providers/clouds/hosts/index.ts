@@ -39,11 +39,12 @@ export function hostsCloud(config: HostsConfig): Cloud {
   return {
     defaults: { architecture: "amd64", deletionProtection: true },
     fixed: { "hosts.vip": vip, "hosts.apiBalancer": apiBalancer },
-    createNetwork(name, { id: network, network: { podCidr } }, owner) {
+    createNetwork(name, { id, network: { podCidr, serviceCidr } }, owner) {
+      const claimant = { network: id, podCidr, serviceCidr };
       const hosts = [...lists].flatMap(([list, all]) =>
         all.map((each) => ({ ...hostOf(each, config), role: roleOf(list) })),
       );
-      const inventory = declare("Inventory", name, { network, hosts }, { parent: owner });
+      const inventory = declare("Inventory", name, { claimant, vip, hosts }, { parent: owner });
       return {
         cidr: output(undefined),
         region: "default",
@@ -59,7 +60,7 @@ export function hostsCloud(config: HostsConfig): Cloud {
             // A slot is named after its host, so that taking one out of a list moves no other.
             return (lists.get(pool) ?? []).map((listing) => {
               const label = `${name}-${listing.address}`;
-              const inputs = { network, pool, role, podCidr, listed: hostOf(listing, config), spares };
+              const inputs = { claimant, pool, role, listed: hostOf(listing, config), spares };
               const { out } = declare("Host", label, inputs, { parent, dependsOn: inventory });
               const taken = out.host.address.apply(
                 (own) => config.spares.find((spare) => spare.address === own) ?? listing,

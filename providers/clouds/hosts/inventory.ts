@@ -2,12 +2,14 @@
 import limit from "p-limit";
 import type { Role } from "../../../model/cluster";
 import { messageOf, refuse } from "../../../model/errors";
+import { HostClient } from "../../dynamic/pool/host-client";
 import { concurrency } from "../../dynamic/pool/machine-client";
 import { type Provider, updateIfChanged } from "../../dynamic/provider";
-import { type Host, inspect, objections } from "./inspection";
+import { type Claimant, type Host, inspect, objections } from "./inspection";
 
 export interface InventoryInputs {
-  network: string;
+  claimant: Claimant;
+  vip?: string;
   /** A spare is checked as a master, since it may become one. */
   hosts: (Host & { role: Role })[];
 }
@@ -15,7 +17,7 @@ export interface InventoryInputs {
 /** Machine ids by address. */
 type Checked = Record<string, string>;
 
-async function check({ network, hosts }: InventoryInputs, before: Checked) {
+async function check({ claimant, vip, hosts }: InventoryInputs, before: Checked) {
   const [checked, problems]: [Checked, string[]] = [{}, []];
   await limit(concurrency).map(hosts, async (host) => {
     const { name, address, role } = host;
@@ -24,7 +26,10 @@ async function check({ network, hosts }: InventoryInputs, before: Checked) {
     try {
       const found = await inspect(host);
       checked[address] = found.machineId;
-      problems.push(...Array.from(objections(host, found, role, network), (objection) => `${name}: ${objection}`));
+      const isFirstLook = host === hosts[0] && Object.keys(before).length === 0 && !found.claim;
+      const holder = vip && isFirstLook && (await new HostClient(host).run("tenancy", [["holder_of", vip]])).trim();
+      if (holder) problems.push(`hosts.vip is "${vip}", and ${holder} answers there already`);
+      problems.push(...Array.from(objections(host, found, role, claimant), (objection) => `${name}: ${objection}`));
     } catch (error) {
       problems.push(`${name}: ${messageOf(error)}`);
     }

@@ -32,24 +32,17 @@ export function localCloud({ image: defaultImage, uplink, hostRoutes, mtu }: Loc
 
       const createPool: CloudCluster["createPool"] = (pool, spec, parent) => {
         if (spec.slots.length === 0) return [];
-        const traits = { image: imageOf(spec.image), volumeSize: spec.volumeSize };
+        const [image, { volumeSize }] = [imageOf(spec.image), spec];
         const blueprint = {
           zones: zones.length > 0 ? zones : ["local"],
           volumeDevices: "/dev/vdb",
-          traits,
-          recipe: traits,
+          traits: { image },
         };
-        return bootPool(
-          pool,
-          spec,
-          blueprint,
-          parent,
-          ({ label, name, zone, userData, recipe: { image, volumeSize } }) => {
-            const inputs = { network: id, cidr, name, image, volumeSize, mtu, nameservers, secrets: { userData } };
-            const { instance, address } = declare("LocalMachine", label, inputs, { parent, dependsOn: routes }).out;
-            return { id: instance, address, externalAddress: address, sshAddress: address, zone };
-          },
-        );
+        return bootPool(pool, spec, blueprint, parent, ({ label, name, zone, userData }) => {
+          const inputs = { network: id, cidr, name, image, volumeSize, mtu, nameservers, secrets: { userData } };
+          const { instance, address } = declare("LocalMachine", label, inputs, { parent, dependsOn: routes }).out;
+          return { id: instance, address, externalAddress: address, sshAddress: address, zone };
+        });
       };
 
       return {

@@ -6,47 +6,39 @@ import { controllerDeployment, controllerObjects } from "./controllers";
 import type { Site } from "./site";
 
 export function declareControllers(site: Site, spec: ControllersSpec, parent: pulumi.Resource): pulumi.Resource[] {
-  const { name, project, config, subnet, network } = site;
-  const {
-    cluster: { id, name: title, endpoint, timeouts },
-    pki,
-    masters,
-  } = spec;
-  const clusterName = pulumi.output(id).apply((own) => `flotilla-${own.slice(0, 13)}`);
-  const { services } = project.scope.session;
-  const account = config.controllers && {
-    applicationCredentialId: config.controllers.applicationCredentialId,
-    applicationCredentialSecret: pulumi
-      .output(config.controllers.applicationCredentialSecret as pulumi.Input<string>)
-      .apply((secret) => secret.trim()),
-    authUrl: services.apply(({ identity = "" }) => identity),
+  const { name, project, lookups, session, config, subnet, network } = site;
+  const { cluster, pki, masters, kubernetes, registry } = spec;
+  const { endpoint, timeouts } = cluster;
+  // Not the cluster's id, which a copy restored into another stack has too.
+  const clusterName = pulumi.interpolate`flotilla-${network.id}-${name.replace(/\W/g, "-")}`;
+  const { applicationCredentialId = "", applicationCredentialSecret: secret = "" } = config.controllers ?? {};
+  const enabled = config.controllers !== undefined;
+  const account = {
+    applicationCredentialId,
+    applicationCredentialSecret: pulumi.output(secret as pulumi.Input<string>).apply((text) => text.trim()),
+    authUrl: session.services.apply(({ identity = "" }) => identity),
     region: project.scope.region,
-    certificateAuthority: site.cluster.trustedCertificates,
+    certificateAuthority: session.ca,
   };
-  const sweep = declare(
-    "OpenStackSweep",
-    name,
-    { clusterName, endpoint, secrets: { pki, account } },
-    { parent, dependsOn: masters },
-  );
-  if (!account) return [sweep];
+  const sweeping = { clusterName, endpoint, secrets: { pki, account: enabled ? account : undefined } };
+  const sweep = declare("OpenStackSweep", name, sweeping, { parent, dependsOn: masters });
 
-  const request = pulumi.output({
-    ...account,
-    clusterName,
-    kubernetes: spec.kubernetes,
-    registry: spec.registry,
-    subnetId: subnet.id,
-    externalNetworkId: subnet.external?.id,
-    octavia: services.apply((all) => "load-balancer" in all),
-    ignoreVolumeZones: project
-      .volumeZones()
-      .apply((all) => network.zones.length === 0 || network.zones.some((zone) => !all.includes(zone))),
-  });
-  const inputs = {
-    cluster: { name: title, endpoint, timeouts },
-    deployment: controllerDeployment,
-    secrets: { pki, objects: request.apply(controllerObjects) },
+  const request = {
+    ...{ ...account, clusterName, kubernetes, registry, subnetId: subnet.id, externalNetworkId: subnet.external?.id },
+    octavia: session.services.apply((all) => "load-balancer" in all),
+    ignoreVolumeZones:
+      enabled &&
+      lookups
+        .volumeZones()
+        .apply((all) => network.zones.length === 0 || network.zones.some((zone) => !all.includes(zone))),
   };
-  return [sweep, declare("Controllers", name, inputs, { parent, dependsOn: sweep, deletedWith: masters })];
+  const secrets = { pki, objects: pulumi.output(request).apply(controllerObjects) };
+  const inputs = {
+    cluster: { name: cluster.name, endpoint, timeouts },
+    enabled,
+    runs: masters.out.runs,
+    deployment: controllerDeployment,
+    secrets,
+  };
+  return [declare("Controllers", name, inputs, { parent, dependsOn: sweep })];
 }

@@ -6,7 +6,6 @@ export interface Server {
   name: string;
   status: string;
   fault?: { message: string };
-  metadata: Record<string, string>;
 }
 
 export function faultOf({ id, status, fault }: Server): string | undefined {
@@ -16,9 +15,13 @@ export function faultOf({ id, status, fault }: Server): string | undefined {
   return `Nova says: ${fault?.message.trim().replace(/\.$/, "") ?? "it is in error"}. ${remedy}`;
 }
 
+export async function showServer(session: Session, id: string): Promise<Server> {
+  return (await call<{ server: Server }>(session, "compute", `GET /servers/${id}`)).server;
+}
+
 export async function bootReport(session: Session, id: string): Promise<BootReport> {
-  const [{ server }, { output }] = await Promise.all([
-    call<{ server: Server }>(session, "compute", `GET /servers/${id}`),
+  const [server, { output }] = await Promise.all([
+    showServer(session, id),
     // Some clouds keep no log.
     call<{ output: string }>(session, "compute", `POST /servers/${id}/action`, {
       "os-getConsoleOutput": { length: 200 },

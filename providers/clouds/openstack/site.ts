@@ -1,5 +1,7 @@
 import type { Input, Output, Resource } from "@pulumi/pulumi";
 import type { ClusterSpec, NetworkSpec } from "../cloud";
+import type { Lookups } from "./lookups";
+import type { Session } from "./session";
 import type { Project } from "./project";
 import type { OpenStackConfig } from "./schema";
 import type { Subnet } from "./subnet";
@@ -9,21 +11,24 @@ export interface Site {
   /** The name for its resources. */
   name: string;
   project: Project;
+  lookups: Lookups;
+  /** For what Flotilla asks the cloud itself. */
+  session: Output<Session>;
   config: OpenStackConfig;
   network: NetworkSpec;
   cluster: ClusterSpec;
   subnet: Subnet;
 }
 
-/** A floating IP stays with its port for life, so an old machine can be reached until it goes. */
 export function floatingIp(
   { project, subnet }: Site,
   name: string,
   portId: Input<string>,
   parent: Resource,
+  replaceOnChanges: string[] = [],
 ): Output<string> {
   const args = { ...project.tagged, pool: subnet.external?.name ?? "", portId };
   // The network may be renamed.
-  const options = { dependsOn: subnet.routing, replaceOnChanges: ["portId"], ignoreChanges: ["pool"] };
+  const options = { dependsOn: subnet.routing, replaceOnChanges, ignoreChanges: ["pool"] };
   return new project.sdk.networking.FloatingIp(name, args, project.under(parent, options)).address;
 }

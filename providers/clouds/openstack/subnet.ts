@@ -3,7 +3,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { overlaps } from "../../../model/addresses";
 import { usualNodeCidr } from "../../../model/config/checks";
 import type { NetworkSpec } from "../cloud";
-import { isId, type Project } from "./project";
+import type { Lookups } from "./lookups";
+import type { Project } from "./project";
 import type { OpenStackConfig } from "./schema";
 
 export interface Subnet {
@@ -15,26 +16,19 @@ export interface Subnet {
   routing: pulumi.Resource[];
 }
 
-function findSubnet(project: Project, { subnet = "", network }: OpenStackConfig, spec: NetworkSpec) {
-  const refuse = project.refusal(`openstack.subnet is ${JSON.stringify(subnet)}`);
-  const filter = { ...project.where, ipVersion: 4, ...(isId(subnet) ? { subnetId: subnet } : { name: subnet }) };
-  // It waits for the id, which is known once no fixed setting has been found changed.
-  return pulumi.all([network && project.network(network, false).id, spec.id]).apply(async ([within]) => {
-    const { id, networkId, cidr } = await project.sdk.networking
-      .getSubnet({ ...filter, networkId: within }, project.under())
-      .catch(refuse);
-    for (const key of ["podCidr", "serviceCidr"] as const) {
-      if (overlaps(cidr, spec.network[key]))
-        refuse(`its range, ${cidr}, overlaps network.${key}: choose another for that`);
-    }
-    return { id, networkId, cidr };
-  });
-}
-
-export function declareSubnet(project: Project, name: string, config: OpenStackConfig, spec: NetworkSpec): Subnet {
-  const external = config.externalNetwork === undefined ? undefined : project.network(config.externalNetwork, true);
+export function declareSubnet(
+  project: Project,
+  lookups: Lookups,
+  name: string,
+  config: OpenStackConfig,
+  spec: NetworkSpec,
+): Subnet {
+  const external = config.externalNetwork === undefined ? undefined : lookups.externalNetwork(config.externalNetwork);
   if (config.subnet) {
-    const { id, networkId, cidr } = findSubnet(project, config, spec);
+    const { id, networkId, cidr } = lookups.subnet(config.subnet, config.network, (range) => {
+      const key = (["podCidr", "serviceCidr"] as const).find((own) => overlaps(range, spec.network[own]));
+      if (key) throw new Error(`its range, ${range}, overlaps network.${key}: choose another for that`);
+    });
     return { id, networkId, cidr, external, routing: [] };
   }
   const { Network, Router, RouterInterface, Subnet } = project.sdk.networking;

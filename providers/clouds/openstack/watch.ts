@@ -2,7 +2,7 @@
 import { setTimeout } from "node:timers/promises";
 import { refuse } from "../../../model/errors";
 import type { Provider } from "../../dynamic/provider";
-import { faultOf, type Server } from "./servers";
+import { faultOf, type Server, showServer } from "./servers";
 import { call, type Session } from "./session";
 
 export interface WatchInputs {
@@ -29,9 +29,13 @@ async function watch({ names, secrets: { session } }: WatchInputs, before: strin
     const servers = found.flat().filter(({ name }) => awaited.includes(name));
     const waited = process.uptime() - started;
     if (servers.some(({ status }) => status === "BUILD") && waited < longestSeconds) continue;
+    // A list leaves out the fault of a server that was never placed.
+    const failed = await Promise.all(
+      servers.filter(faultOf).map((server) => showServer(session, server.id).catch(() => server)),
+    );
     refuse(
       "Some servers did not start",
-      servers.flatMap((server) => (faultOf(server) ? `${server.name}: ${faultOf(server)}` : [])),
+      failed.map((server) => `${server.name}: ${faultOf(server)}`),
     );
     if (servers.length >= awaited.length || waited > absentSeconds) break;
   }

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { manifests } from "../../../fragments/manifests";
 import { accessLabel } from "../../../fragments/manifests/access";
 import type { MasterSettings, Roster } from "../../../model/cluster";
+import { digestOf } from "../../../model/service";
 import { type Kubernetes, type KubernetesObject, pathOf, unlessMissing } from "../../../remote/kubernetes";
 
 const digestAnnotation = "flotilla/digest";
@@ -21,7 +21,7 @@ async function liveBindings(api: Kubernetes): Promise<KubernetesObject[]> {
 export async function manifestWork(api: Kubernetes, roster: Roster<MasterSettings>): Promise<(() => Promise<void>)[]> {
   const wanted = manifests(roster) as KubernetesObject[];
   const applications = wanted.map(async (object) => {
-    const digest = createHash("sha256").update(JSON.stringify(object)).digest("hex").slice(0, 16);
+    const digest = digestOf(object);
     const live = await api.get<KubernetesObject>(pathOf(object)).catch(unlessMissing);
     const stamped = { ...object, metadata: { ...object.metadata, annotations: { [digestAnnotation]: digest } } };
     return live?.metadata.annotations?.[digestAnnotation] === digest ? [] : [() => api.apply(stamped)];

@@ -57,7 +57,7 @@ export function controllerObjects(request: ControllerRequest): KubernetesObject[
   const shared = {
     ...imagesFor(request.kubernetes, request.registry),
     securityContext,
-    secret: "openstack-cloud-config",
+    secret: "flotilla-openstack",
     configFolder,
     configFlag: flag("cloud-config", `${configFolder}/cloud.conf`),
     configDigest: createHash("sha256").update(JSON.stringify(data)).digest("hex"),
