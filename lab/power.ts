@@ -30,7 +30,7 @@ export async function initOf(name: string): Promise<string> {
 
 /** Runs a script on a machine as if at its console, so it needs no key and no network. */
 export async function atConsole(name: string, script: string): Promise<string> {
-  const env = { PATH: "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" };
+  const env = { PATH: "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" };
   // A shutdown stops every process. nsenter would stop with its child and never reap it, so init could never end.
   const enter = ["--no-fork", "--target", await initOf(name), "--all", "timeout", "--signal", "KILL", "300"];
   return (await run("nsenter", [...enter, "bash", "-ec", script], { env })).trim();

@@ -62,6 +62,13 @@ export class Etcd {
     };
   }
 
+  /** Whether this member has lost its connection to another. */
+  async hasLost(id: string): Promise<boolean> {
+    const { tls, dial } = this;
+    const metrics = await https(`${this.url}/metrics`, { tls, dial, seconds: 3 });
+    return new RegExp(`^etcd_network_active_peers{.*Remote="${BigInt(id).toString(16)}"} 0$`, "m").test(metrics);
+  }
+
   /** Drops the history before a revision. */
   async compact(revision: string): Promise<void> {
     await this.call("kv/compaction", { revision, physical: true }, 600);

@@ -38,7 +38,8 @@ spare_ebtables() {
 # start_stores PASSWORD DATABASE...
 start_stores() {
   mkdir -p /var/lib/{nova/instances,neutron,cinder,glance} /run/octavia /srv/node/disk
-  sysctl --quiet net.bridge.bridge-nf-call-iptables=1
+  # Neutron's external bridge is on the controller's own network, and must not answer for its address: its MAC changes.
+  sysctl --quiet net.bridge.bridge-nf-call-iptables=1 net.ipv4.conf.all.arp_ignore=1
   systemctl start --no-block memcached rabbitmq-server
   systemctl start mariadb
   { printf 'create database %s;\n' "${@:2}" && echo "grant all on *.* to lab@'127.0.0.1' identified by '$1';"; } | mariadb

@@ -96,6 +96,9 @@ function change(state: MastersState, membership: Membership): Plan {
   const workOn = (master: MachineState) => nodeWork(asNode(master), api.nodes, flannel);
   const leavingNodes = api.nodes.map(({ name }) => name).filter((name) => !machines.some((each) => each.name === name));
 
+  const isLeaver = (name: string) => leavers.some((member) => member.name === name);
+  const deleteNodes = (names: string[]) => names.map((name) => steps(name, "deleteNode"));
+
   const leaveLane = (member: Member): Lane => [
     ...steps(member.name, "awaitMasters"),
     ...(leavingNodes.includes(member.name) ? steps(member.name, "drain") : []),
@@ -115,7 +118,8 @@ function change(state: MastersState, membership: Membership): Plan {
 
   return [
     leavingNodes.map((name) => steps(name, "checkVolumes")),
-    download(machines),
+    // The pods of a master that has left etcd already, DNS among them, start elsewhere while its successor joins.
+    [...download(machines), ...deleteNodes(leavingNodes.filter((name) => !isLeaver(name)))],
     // Leavers go only when all that stay work and HAProxy has let go, so the number of working masters never dips.
     ...inTurn(joiners.map(joinLane)),
     [api.manifestsCurrent ? [] : steps(machines[0]?.name ?? "", "applyManifests")],
@@ -123,7 +127,7 @@ function change(state: MastersState, membership: Membership): Plan {
     ...inTurn(voters.map((master) => workOn(master).mend)),
     joiners.map((master) => workOn(master).mend),
     ...inTurn(leavers.map(leaveLane)),
-    leavingNodes.map((name) => steps(name, "deleteNode")),
+    deleteNodes(leavingNodes.filter(isLeaver)),
     // Restarts come last, when the membership is whole and can spare a voter.
     ...inTurn([...voters, ...joiners].map(updateLane)),
   ];

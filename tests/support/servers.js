@@ -55,7 +55,7 @@ async function startServers(names) {
 /** What a cluster could leave on a host. */
 async function hostContents(name) {
   const script = `
-    find /etc /opt /usr/local /var/lib /home ! -type d | grep -vE '^/var/lib/(cloud|systemd|dpkg|apt|sudo)/|^/etc/(passwd|group|shadow|gshadow)-' | sort
+    find /etc /opt /usr/local /var/lib /home ! -type d | grep -vE '^/var/lib/(cloud|systemd|dpkg|apt|sudo|haproxy)/|^/etc/(passwd|group|shadow|gshadow)-' | sort
     sha256sum /etc/haproxy/haproxy.cfg
     ip -brief -4 address | tr -s ' '; ip route; iptables-save | grep '^-'
     findmnt --list --noheadings --output TARGET | grep -v '^/run/user' | sort

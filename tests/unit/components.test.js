@@ -19,7 +19,6 @@ const results = {
       zone: zones[slot % zones.length],
       hostKey: "key",
       firstHostKey: "key",
-      recipe,
     },
     secretOut: { userData: "SECRET", hostPrivateKey: "SECRET" },
   }),

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { etcdPeerUrl } from "../../../model/addresses";
 import type { Machine, Pki } from "../../../model/cluster";
 import type { Member } from "../../../model/plan/steps";
@@ -46,10 +47,13 @@ export class Members {
       const address = addressOf(member);
       const etcd = await this.at(address);
       // The address may have passed to another machine, so the answer must come from this very member.
-      const healthy = await Promise.all([etcd.status(), etcd.members()]).then(
+      const probe = Promise.all([etcd.status(), etcd.members()]).then(
         ([status]) => status.id === id,
         () => false,
       );
+      // A dead machine is silent until the deadline, which is not worth waiting for once its peer has lost it too.
+      const early = await Promise.race([probe, setTimeout(300, undefined)]);
+      const healthy = early ?? (!(await answer?.etcd.hasLost(id).catch(() => false)) && (await probe));
       return { id, name, address, learner, healthy };
     };
     return Promise.all(answer?.members.map(stateOf) ?? []);
