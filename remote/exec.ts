@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { connect } from "node:tls";
 import { WebSocket } from "ws";
 import { FlotillaError } from "../model/errors";
 import type { Kubernetes } from "./kubernetes";
@@ -10,10 +11,12 @@ export async function execInPod(api: Kubernetes, podPath: string, command: strin
     ["stderr", "true"],
     ...command.map((word): [string, string] => ["command", word]),
   ]);
+  const { hostname, port } = new URL(api.url);
+  const tunnel = await api.dial?.(hostname, Number(port));
   const socket = new WebSocket(
     `${api.url.replace(/^http/, "ws")}${podPath}/exec?${query.toString()}`,
     "v4.channel.k8s.io",
-    api.tls,
+    { ...api.tls, ...(tunnel && { createConnection: () => connect({ ...api.tls, socket: tunnel, host: hostname }) }) },
   );
   // Each message starts with the number of its stream.
   const streams = ["", "", "", ""];

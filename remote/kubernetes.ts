@@ -26,7 +26,7 @@ export class Kubernetes {
   constructor(
     readonly url: string,
     readonly tls: TlsIdentity,
-    private readonly dial?: Dial,
+    readonly dial?: Dial,
   ) {}
 
   text(path: string, options: Partial<HttpsRequest> = {}): Promise<string> {

@@ -4,7 +4,7 @@ import { ports } from "../../model/addresses";
 import type { SshHost } from "../../model/cluster";
 import * as field from "../../model/config/fields";
 
-const keyPattern = /(?:^|\s)((?:ssh-ed25519|ecdsa-sha2-nistp\d+|ssh-rsa) AAAA[\w+/]+=*)(?:\s|$)/;
+const keyPattern = /(?:^|\s)(ssh-ed25519|ecdsa-sha2-nistp\d+|ssh-rsa)\s+(AAAA[\w+/]+=*)(?:\s|$)/;
 
 export const sshFields = {
   user: () => field.matching(/^\w[\w.@-]*$/, "use an account's name"),
@@ -16,7 +16,7 @@ export const sshFields = {
       z
         .string()
         .regex(keyPattern, "use the host's public key, as in its /etc/ssh/ssh_host_ed25519_key.pub")
-        .overwrite((line) => keyPattern.exec(line)?.[1] ?? line),
+        .overwrite((line) => keyPattern.exec(line)?.slice(1).join(" ") ?? line),
     ),
 };
 

@@ -31,6 +31,11 @@ describe("a cluster on the user's own hosts, as a user without root, through a b
       "w2",
       "umount /var/lib/kubelet; rmdir /var/lib/kubelet; ln -s /srv/data/kubelet /var/lib/kubelet; touch /var/lib/etcd.bak",
     );
+    // One host takes SSH at another address and port.
+    const { w1 } = servers.hosts;
+    Object.assign(w1, { sshAddress: vip.replace(/\d+$/, "201"), port: 2222 });
+    const listen = `echo ListenAddress ${w1.sshAddress}:2222 >/etc/ssh/sshd_config.d/listen.conf`;
+    await atConsole("w1", `ip address add ${w1.sshAddress}/24 dev host0; ${listen}; systemctl restart ssh`);
     clean = Object.fromEntries(await Promise.all(all.map(async (name) => [name, await hostContents(name)])));
     settings = {
       ...{ user: "ops", keyFile, vip, bastion: { address, hostKey, user: "ops", keyFile } },

@@ -4,23 +4,14 @@ const { join } = require("node:path");
 const { authUrl } = require("../../dist/lab/openstack/site");
 const { atConsole } = require("../../dist/lab/power");
 const { eventually, TestCluster } = require("../support/cluster");
-const { applicationCredential, baseConfig, demo, inventory, list, named } = require("../support/openstack");
+const { applicationCredential, baseConfig, demo, inventory, list, named, ownNetwork } = require("../support/openstack");
 
 describe("a cluster on the user's own subnet and floating IP", () => {
   let cluster, own, theirs, openstack;
   const network = (...args) => demo.create("network", ...args);
 
   before(async () => {
-    const { networks } = await demo.call("network", "GET /networks?name=public");
-    own = { external: networks[0].id, network: await network("network", { name: "acme" }) };
-    own.subnet = await network("subnet", {
-      name: "acme",
-      network_id: own.network,
-      ip_version: 4,
-      cidr: "192.168.7.0/24",
-    });
-    own.router = await network("router", { name: "acme", external_gateway_info: { network_id: own.external } });
-    await demo.call("network", `PUT /routers/${own.router}/add_router_interface`, { subnet_id: own.subnet });
+    own = await ownNetwork();
     await network("floatingip", { floating_network_id: own.external });
     [own.address] = await list("floatingips");
     theirs = await inventory();
@@ -55,9 +46,7 @@ describe("a cluster on the user's own subnet and floating IP", () => {
   after(async () => {
     await cluster?.stack.remove();
     await demo.call("network", `DELETE /floatingips/${own.address.id}`);
-    await demo.call("network", `PUT /routers/${own.router}/remove_router_interface`, { subnet_id: own.subnet });
-    await demo.call("network", `DELETE /routers/${own.router}`);
-    await demo.call("network", `DELETE /networks/${own.network}`);
+    await own.remove();
   });
 
   it("serves the API there, from servers that boot from volumes", async () => {

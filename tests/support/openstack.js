@@ -56,6 +56,22 @@ async function withQuota(instances, work) {
   return work().finally(() => admin.call("compute", `DELETE ${path}`));
 }
 
+/** A network, a subnet and a router, all named `acme`, as a user might have already. */
+async function ownNetwork() {
+  const add = (kind, fields) => demo.create("network", kind, { name: "acme", ...fields });
+  const [{ id: external }] = (await demo.call("network", "GET /networks?name=public")).networks;
+  const network = await add("network", {});
+  const subnet = await add("subnet", { network_id: network, ip_version: 4, cidr: "192.168.7.0/24" });
+  const router = await add("router", { external_gateway_info: { network_id: external } });
+  await demo.call("network", `PUT /routers/${router}/add_router_interface`, { subnet_id: subnet });
+  async function remove() {
+    await demo.call("network", `PUT /routers/${router}/remove_router_interface`, { subnet_id: subnet });
+    await demo.call("network", `DELETE /routers/${router}`);
+    await demo.call("network", `DELETE /networks/${network}`);
+  }
+  return { external, network, subnet, remove };
+}
+
 /** Where `openstack exec` runs commands. The host's own end of the external network is an outsider. */
 const insider = "198.18.1.1";
 
@@ -69,4 +85,15 @@ function baseConfig(openstack = {}) {
   };
 }
 
-module.exports = { admin, applicationCredential, baseConfig, demo, insider, inventory, list, named, withQuota };
+module.exports = {
+  admin,
+  applicationCredential,
+  baseConfig,
+  demo,
+  insider,
+  inventory,
+  list,
+  named,
+  ownNetwork,
+  withQuota,
+};

@@ -92,7 +92,11 @@ describe("config for the user's own hosts", () => {
   });
 
   it("reads a host key from its file or from ssh-keyscan", () => {
-    for (const typed of [`${hostKey} root@m1\n`, `# 192.0.2.1:22 SSH-2.0\n192.0.2.1 ${hostKey}`])
+    for (const typed of [
+      `${hostKey} root@m1\n`,
+      hostKey.replace(" ", "\u00a0"),
+      `# 192.0.2.1:22 SSH-2.0\n192.0.2.1 ${hostKey}`,
+    ])
       assert.equal(readConfig(config({ masters: [host(1, { hostKey: typed })] })).hosts.masters[0].hostKey, hostKey);
     refuses(
       config({ masters: [host(1, { hostKey: "SHA256:abc" })] }),
