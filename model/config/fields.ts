@@ -164,3 +164,8 @@ export function taint() {
     value;
   return z.preprocess(parse, schema);
 }
+
+/** Options for a map, which say what to write when it is given something else. */
+export const mapOr = (remedy: string) => ({
+  error: ({ code }: z.core.$ZodRawIssue) => (code === "invalid_type" ? remedy : undefined),
+});

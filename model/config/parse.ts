@@ -37,6 +37,8 @@ function withDefaults(defaults: unknown, given: unknown, depth = 2): unknown {
 }
 
 function unknownKeyRemedy(key: string, known: string[]): string {
+  if (key.includes("."))
+    return "a key with dots is set with `pulumi config set --path`. Remove this one, and set it that way";
   const distanceTo = (other: string) => distance(key.toLowerCase(), other.toLowerCase());
   const [nearest = ""] = known.toSorted((a, b) => distanceTo(a) - distanceTo(b));
   const isTypo = distanceTo(nearest) <= Math.max(2, key.length / 3);
@@ -52,6 +54,7 @@ function keysOf(schema: unknown): string[] {
 function withoutCredentials(_key: string, value: unknown): unknown {
   if (typeof value !== "string") return value;
   if (value.includes("PRIVATE KEY")) return "***";
+  if (/^(ssh|ecdsa)-\S+ AAAA/.test(value)) return value;
   return value.replace(/^(\w+:\/\/)?.*@(?!sha256:)/s, "$1***@").replace(/\?.+/s, "?***");
 }
 

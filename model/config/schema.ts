@@ -35,21 +35,28 @@ const balancers = z.strictObject({
   image: machineShape.image,
 });
 
-const minionGroup = z.strictObject({
-  count: field.integer(0, 500).default(2).describe("How many minions, up to 500."),
-  ...machineShape,
-  volumeSize: field
-    .integer(0, 65536)
-    .default(25)
-    .describe("The volume for container storage, in GB. With 0 the root disk is used. A change replaces the minions."),
-  labels: z.record(field.labelKey(), field.labelValue()).default({}).describe("Labels of each minion's Node."),
-  taints: field.list(field.taint()).default([]).describe("Taints of each Node, such as `gpu=true:NoSchedule`."),
-  without: field
-    .list(field.integer(0, 9999))
-    .default([])
-    .describe("Slots to skip, to choose which minion goes. The slot is the number in a minion's name."),
-  maxUnavailable: field.integer(1, 500).default(1).describe("How many minions are drained or restarted at a time."),
-});
+const byGroup = field.mapOr("minions are set by group, as in minions.default.count");
+
+const minionGroup = z.strictObject(
+  {
+    count: field.integer(0, 500).default(2).describe("How many minions, up to 500."),
+    ...machineShape,
+    volumeSize: field
+      .integer(0, 65536)
+      .default(25)
+      .describe(
+        "The volume for container storage, in GB. With 0 the root disk is used. A change replaces the minions.",
+      ),
+    labels: z.record(field.labelKey(), field.labelValue()).default({}).describe("Labels of each minion's Node."),
+    taints: field.list(field.taint()).default([]).describe("Taints of each Node, such as `gpu=true:NoSchedule`."),
+    without: field
+      .list(field.integer(0, 9999))
+      .default([])
+      .describe("Slots to skip, to choose which minion goes. The slot is the number in a minion's name."),
+    maxUnavailable: field.integer(1, 500).default(1).describe("How many minions are drained or restarted at a time."),
+  },
+  byGroup,
+);
 
 const network = z.strictObject({
   nodeCidr: field
@@ -149,6 +156,7 @@ export const configShape = {
           "that is another pool's name: choose a different one",
         ),
       minionGroup.prefault({}),
+      byGroup,
     )
     .prefault({ default: {} })
     .describe("Minion groups by name. Unset: one group, `default`."),

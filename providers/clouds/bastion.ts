@@ -6,6 +6,14 @@ import * as field from "../../model/config/fields";
 
 const keyPattern = /(?:^|\s)(ssh-ed25519|ecdsa-sha2-nistp\d+|ssh-rsa)\s+(AAAA[\w+/]+=*)(?:\s|$)/;
 
+/** A public key is two or more fields, each after its length. */
+function isWhole(key: string): boolean {
+  const bytes = Buffer.from(key.split(" ")[1] ?? "", "base64");
+  let [end, fields] = [0, 0];
+  for (; end + 4 <= bytes.length; fields++) end += 4 + bytes.readUint32BE(end);
+  return end === bytes.length && fields >= 2;
+}
+
 export const sshFields = {
   user: () => field.matching(/^\w[\w.@-]*$/, "use an account's name"),
   port: () => field.integer(1, 65535),
@@ -15,8 +23,12 @@ export const sshFields = {
     field.text(
       z
         .string()
-        .regex(keyPattern, "use the host's public key, as in its /etc/ssh/ssh_host_ed25519_key.pub")
-        .overwrite((line) => keyPattern.exec(line)?.slice(1).join(" ") ?? line),
+        .regex(keyPattern, {
+          error: "use the host's public key: the contents of its /etc/ssh/ssh_host_ed25519_key.pub",
+          abort: true,
+        })
+        .overwrite((line) => keyPattern.exec(line)?.slice(1).join(" ") ?? line)
+        .refine(isWhole, "the key is cut short"),
     ),
 };
 

@@ -7,7 +7,7 @@ const { clientIdentity } = require("../../dist/providers/dynamic/certificates");
 const { writeOnce } = require("../../dist/providers/dynamic/etcd-once");
 const { Etcd } = require("../../dist/remote/etcd");
 const { SshConnection } = require("../../dist/remote/ssh");
-const { etcdLeader, eventually, names, TestCluster } = require("../support/cluster");
+const { etcdLeader, eventually, names, taintsOf, TestCluster } = require("../support/cluster");
 const { endsByContract, keepsContract } = require("../support/contract");
 const { hostInventory } = require("../support/host");
 
@@ -69,9 +69,7 @@ describe("the default cluster", () => {
       ["a", "b", "c"],
     );
     for (const { name } of cluster.masters) {
-      assert.deepEqual(nodes[name].spec.taints, [
-        { key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" },
-      ]);
+      assert.deepEqual(taintsOf(nodes[name]), [{ key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" }]);
     }
     for (const minion of cluster.minions) {
       const {
@@ -80,7 +78,7 @@ describe("the default cluster", () => {
         "topology.kubernetes.io/region": region,
       } = labelsOf(minion);
       assert.deepEqual([tier, role, region], ["web", "", "RegionOne"]);
-      assert.deepEqual(nodes[minion.name].spec.taints, [{ key: "slow", value: "yes", effect: "PreferNoSchedule" }]);
+      assert.deepEqual(taintsOf(nodes[minion.name]), [{ key: "slow", value: "yes", effect: "PreferNoSchedule" }]);
     }
   });
 

@@ -1,7 +1,7 @@
 const assert = require("node:assert/strict");
 const { existsSync } = require("node:fs");
 const { atConsole } = require("../../dist/lab/power");
-const { TestCluster } = require("../support/cluster");
+const { taintsOf, TestCluster } = require("../support/cluster");
 
 const oneMachine = { masters: { count: 1, schedulable: true }, balancers: { count: 0 }, minions: {} };
 
@@ -16,7 +16,7 @@ describe("small clusters", () => {
 
   it("runs everything on one machine", async () => {
     assert.equal(single.machines.length, 1);
-    assert.equal((await single.nodes())[single.masters[0].name].spec.taints, undefined);
+    assert.deepEqual(taintsOf((await single.nodes())[single.masters[0].name]), []);
     assert.deepEqual((await single.validate()).match(/^skip.*/gm), [
       "skip  pods on different nodes exchange full-size packets: there is one node",
     ]);

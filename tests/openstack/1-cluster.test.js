@@ -6,9 +6,10 @@ const { publishImage } = require("../../dist/lab/openstack/seed");
 const { controller, siteFile } = require("../../dist/lab/openstack/site");
 const { atConsole } = require("../../dist/lab/power");
 const { SshConnection } = require("../../dist/remote/ssh");
-const { eventually, names, TestCluster } = require("../support/cluster");
+const { eventually, logins, names, TestCluster } = require("../support/cluster");
 const { endsByContract, keepsContract } = require("../support/contract");
 const { admin, baseConfig, demo, insider, inventory, list, named } = require("../support/openstack");
+const { withoutDowntime } = require("../support/writer");
 
 const connects = (from, address, port) =>
   atConsole(from, `timeout 2 bash -c '</dev/tcp/${address}/${port}'`).then(
@@ -174,6 +175,14 @@ describe("the default cluster on OpenStack", () => {
     assert.match((await cluster.flotilla("status")).output, new RegExp(`${cluster.minions[0].name} .* ok`));
     await cluster.up({}, "--refresh");
     await eventually(60, () => cluster.command("status"));
+  });
+
+  it("replaces a balancer, which is also a jump host, without downtime and without a login to a minion", async () => {
+    const [{ name }, visits] = [cluster.balancers[0], await logins(cluster.minions)];
+    await withoutDowntime(cluster, () => cluster.change("replace", name, "--yes"));
+    assert.notEqual(cluster.balancers[0].name, name);
+    assert.deepEqual(await logins(cluster.minions), visits);
+    await cluster.command("status");
   });
 
   endsByContract(cloud);

@@ -174,6 +174,9 @@ async function etcdMembers({ name }) {
 const logins = (machines) =>
   Promise.all(machines.map(({ name }) => atConsole(name, "journalctl --unit ssh --output cat | grep -c Accepted")));
 
+/** Without those that Kubernetes itself sets, and lifts a moment after a Node is ready. */
+const taintsOf = ({ spec }) => (spec.taints ?? []).filter(({ key }) => !key.startsWith("node.kubernetes.io/"));
+
 const eventually = (seconds, attempt) => until("it did not come true", seconds, attempt);
 
-module.exports = { TestCluster, etcdLeader, etcdMembers, eventually, invocations, logins, names };
+module.exports = { TestCluster, etcdLeader, etcdMembers, eventually, invocations, logins, names, taintsOf };

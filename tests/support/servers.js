@@ -57,7 +57,7 @@ async function hostContents(name) {
   const script = `
     find /etc /opt /usr/local /var/lib /home ! -type d | grep -vE '^/var/lib/(cloud|systemd|dpkg|apt|sudo|haproxy)/|^/etc/(passwd|group|shadow|gshadow)-' | sort
     sha256sum /etc/haproxy/haproxy.cfg
-    ip -brief -4 address | tr -s ' '; ip route; iptables-save | grep '^-'
+    ip -brief -4 address | sed 's/@if[0-9]*//' | tr -s ' '; ip route; iptables-save | grep '^-'
     findmnt --list --noheadings --output TARGET | grep -v '^/run/user' | sort
     pgrep --list-name 'kube|etcd|containerd|flannel|haproxy|keepalived|pause|coredns' || true`;
   return (await atConsole(name, script)).split("\n");

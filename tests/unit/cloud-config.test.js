@@ -2,6 +2,7 @@ const assert = require("node:assert/strict");
 const { rootCertificates } = require("node:tls");
 const { readConfig } = require("../../dist/components/config");
 const { nameOfCloud } = require("../../dist/providers/clouds");
+const { createSshKey } = require("../../dist/providers/dynamic/ssh-keys");
 require("../support/fixtures");
 
 const refuses = (config, ...causes) => causes.forEach((cause) => assert.throws(() => readConfig(config), cause));
@@ -58,7 +59,7 @@ describe("config for OpenStack", () => {
 });
 
 describe("config for the user's own hosts", () => {
-  const hostKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5";
+  const hostKey = createSshKey().publicKey.trim();
   const host = (number, more) => ({ address: `192.0.2.${number}`, hostKey, ...more });
   const config = (hosts, rest) => ({ hosts: { vip: "192.0.2.100", masters: [host(1)], ...hosts }, ...rest });
 
@@ -79,7 +80,7 @@ describe("config for the user's own hosts", () => {
       config({}, { masters: { count: 3 } }),
       /masters.count is 3: it must be 1, since hosts.masters lists that many/,
     );
-    refuses(config({ masters: [host(1), host(2)] }), /masters.count is 2: etcd needs a majority/);
+    refuses(config({ masters: [host(1), host(2)] }), /^[^\n]*\n {2}- hosts.masters: list 1, 3, 5 or 7 hosts[^\n]*$/);
     refuses(config({}, { minions: { gpu: {} } }), /minions.gpu: list its hosts under hosts.minions.gpu/);
   });
 
@@ -87,7 +88,7 @@ describe("config for the user's own hosts", () => {
     refuses(config({ spares: [host(1)] }), /hosts.spares.0.address is "192.0.2.1": hosts.masters.0 has it too/);
     refuses(config({ spares: [host(2, { name: "A" }), host(3, { name: "a" })] }), /hosts.spares.1.name is "a"/);
     refuses(config({ spares: [host(2, { sshAddress: "192.0.2.1" })] }), /hosts.spares.0.sshAddress/);
-    refuses(config({ spares: [host(100)] }), /hosts.vip has it too/);
+    refuses(config({ spares: [host(100)] }), /hosts.vip is "192.0.2.100": hosts.spares.0 has it/);
     assert.ok(readConfig(config({ spares: [host(2, { sshAddress: "192.0.2.1", port: 2222 })] })));
   });
 
@@ -104,12 +105,25 @@ describe("config for the user's own hosts", () => {
     );
   });
 
+  it("refuses a host key that is cut short, and says how the usual slips should be written", () => {
+    refuses(config({ masters: [host(1, { hostKey: hostKey.slice(0, 60) })] }), /the key is cut short/);
+    refuses(
+      config({ minions: [host(2, { hostKey: `${hostKey} root@w1` })] }),
+      /"hostKey":"ssh-ed25519 .*hosts.minions.default/,
+    );
+    refuses(
+      { "hosts.user": "ops", minions: { count: 3 } },
+      /hosts.user: .*--path/,
+      /minions.count is 3: .*minions.default.count/,
+    );
+  });
+
   it("wants one address for the API, and refuses what would have no effect", () => {
     for (const hosts of [{ vip: undefined }, { apiBalancer: "lb.example.org" }])
-      refuses(config(hosts), /set either it or hosts.apiBalancer/);
+      refuses(config(hosts), /hosts.vip.*: set either it, .* or hosts.apiBalancer/);
     refuses(
       config({}, { masters: { flavor: "big" }, access: { apiCidrs: "192.0.2.0/24" } }),
-      /masters.flavor is "big": it would have no effect/,
+      /masters.flavor is "big": the hosts cloud makes no/,
       /access.apiCidrs is/,
     );
   });

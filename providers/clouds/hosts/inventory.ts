@@ -2,7 +2,7 @@
 import limit from "p-limit";
 import type { Role } from "../../../model/cluster";
 import { messageOf, refuse } from "../../../model/errors";
-import { HostClient } from "../../dynamic/pool/host-client";
+import { HostClient, keyOf } from "../../dynamic/pool/host-client";
 import { concurrency } from "../../dynamic/pool/machine-client";
 import { type Provider, updateIfChanged } from "../../dynamic/provider";
 import { type Claimant, type Host, inspect, objections } from "./inspection";
@@ -46,6 +46,11 @@ async function check({ claimant, vip, hosts }: InventoryInputs, before: Checked)
 }
 
 export const provider: Provider<InventoryInputs, Checked> = {
+  check({ hosts }) {
+    const logins = hosts.flatMap(({ login, jumps = [] }) => [login, ...jumps.map((jump) => jump.login)]);
+    for (const login of new Map(logins.map((each) => [each?.keyFile, each])).values()) if (login) keyOf(login);
+    return [];
+  },
   diff: updateIfChanged,
   create: (inputs) => check(inputs, {}),
   update: (state, news) => check(news, state.out),

@@ -27,7 +27,10 @@ export const hostsSchema = z.strictObject({
     "A list of `{ address, hostKey }`, each with an optional `name`, `zone`, `sshAddress`, `port`, `user` and `keyFile`.",
   ),
   balancers: listings().describe("The same. With none, the masters run HAProxy."),
-  minions: z.record(z.string(), listings()).default({}).describe("The same, by group."),
+  minions: z
+    .record(z.string(), listings(), field.mapOr("list them by group, as under hosts.minions.default"))
+    .default({})
+    .describe("The same, by group."),
   spares: listings().describe("The same. `heal` and `replace` take from these."),
   user: sshFields
     .user()
@@ -53,8 +56,10 @@ export function listsOf({ masters, balancers, minions, spares }: HostsConfig): [
   return [...Object.entries({ masters, balancers }), ...groups, ["spares", spares]];
 }
 
+const masterCounts = [1, 3, 5, 7];
+
 function* listingProblems(hosts: HostsConfig, { podCidr, serviceCidr }: Config["network"]): Iterable<Conflict> {
-  const seen = new Map<string, string>(hosts.vip ? [[`address ${hosts.vip}`, "hosts.vip"]] : []);
+  const seen = new Map<string, string>();
   for (const [list, items] of listsOf(hosts)) {
     for (const [index, host] of items.entries()) {
       const { address, sshAddress = address, port = hosts.port } = host;
@@ -63,6 +68,7 @@ function* listingProblems(hosts: HostsConfig, { podCidr, serviceCidr }: Config["
       const [what, value] = Object.entries(marks).find((mark) => seen.has(mark.join(" "))) ?? [];
       if (what)
         yield problem(`${key}.${what}`, value, `${seen.get(`${what} ${value}`)} has it too: each host needs its own`);
+      if (address === hosts.vip) yield problem("hosts.vip", address, `${key} has it: use an address that is free`);
       for (const mark of Object.entries(marks)) seen.set(mark.join(" "), key);
       for (const [name, range] of Object.entries({ podCidr, serviceCidr })) {
         if (overlaps(`${address}/32`, range))
@@ -74,9 +80,15 @@ function* listingProblems(hosts: HostsConfig, { podCidr, serviceCidr }: Config["
 
 function* problems(config: Config & { hosts?: HostsConfig }): Iterable<Conflict> {
   const { hosts = hostsSchema.parse({}), masters, balancers, minions, network } = config;
-  if (hosts.masters.length === 0) yield problem("hosts.masters", undefined, "list 1, 3, 5 or 7 hosts");
+  if (!masterCounts.includes(hosts.masters.length))
+    yield problem("hosts.masters", undefined, "list 1, 3, 5 or 7 hosts, since etcd needs a majority");
   if (!hosts.vip === !hosts.apiBalancer)
-    yield problem("hosts.vip", hosts.vip, "set either it or hosts.apiBalancer", ["hosts.apiBalancer"]);
+    yield problem(
+      "hosts.vip",
+      hosts.vip,
+      "set either it, a free address for the API, or hosts.apiBalancer, a name or address that leads to the masters",
+      ["hosts.apiBalancer"],
+    );
   if (hosts.apiBalancer && hosts.balancers.length > 0)
     yield problem("hosts.apiBalancer", hosts.apiBalancer, "it takes the place of hosts.balancers: remove one");
   yield* listingProblems(hosts, network);
@@ -98,7 +110,7 @@ function* problems(config: Config & { hosts?: HostsConfig }): Iterable<Conflict>
   }
   for (const [key, value] of Object.entries(unused)) {
     if (value !== undefined)
-      yield problem(key, value, "it would have no effect on hosts that exist already: remove it");
+      yield problem(key, value, "the hosts cloud makes no machine, network or firewall: remove it");
   }
 }
 
@@ -113,7 +125,7 @@ function implied(typed: unknown): Implication[] {
     reason: `hosts.${key} lists that many`,
   });
   return [
-    ...(masters.length > 0 ? [count("masters", masters)] : []),
+    ...(masterCounts.includes(masters.length) ? [count("masters", masters)] : []),
     count("balancers", balancers),
     { key: "minions", value: {} },
     ...Object.entries(minions).map(([group, hosts]) => count(`minions.${group}`, hosts)),

@@ -5,6 +5,8 @@ import type { ControllersSpec } from "../cloud";
 import { controllerDeployment, controllerObjects } from "./controllers";
 import type { Site } from "./site";
 
+const trimmed = (text: unknown) => pulumi.output(text as pulumi.Input<string>).apply((own) => own.trim());
+
 export function declareControllers(site: Site, spec: ControllersSpec, parent: pulumi.Resource): pulumi.Resource[] {
   const { name, project, lookups, session, config, subnet, network } = site;
   const { cluster, pki, masters, kubernetes, registry } = spec;
@@ -14,8 +16,8 @@ export function declareControllers(site: Site, spec: ControllersSpec, parent: pu
   const { applicationCredentialId = "", applicationCredentialSecret: secret = "" } = config.controllers ?? {};
   const enabled = config.controllers !== undefined;
   const account = {
-    applicationCredentialId,
-    applicationCredentialSecret: pulumi.output(secret as pulumi.Input<string>).apply((text) => text.trim()),
+    applicationCredentialId: trimmed(applicationCredentialId),
+    applicationCredentialSecret: trimmed(secret),
     authUrl: session.services.apply(({ identity = "" }) => identity),
     region: project.scope.region,
     certificateAuthority: session.ca,

@@ -10,14 +10,14 @@ const nameOrId = () => field.matching(/^\P{Cc}+$/u, "use a name or an id").optio
 
 const controllers = z.strictObject({
   applicationCredentialId: field
-    .matching(/^[\w-]+$/, "use the credential's id")
+    .secret("use the credential's id, as text")
     .describe("Runs the cloud controller and Cinder CSI with this application credential, made for them alone."),
   applicationCredentialSecret: field.secret("use the credential's secret, as text").describe("Set it as a secret."),
 });
 
 export const openstackSchema = z.strictObject({
   image: nameOrId().describe("The machines' image, by name or id. Required, unless every pool names its own."),
-  flavor: nameOrId().describe("The machines' flavor, by name or id. Unset: `m1.small`."),
+  flavor: nameOrId().describe("The machines' flavor, by name or id. Masters need 2 CPUs and 2 GB. Unset: `m1.small`."),
   externalNetwork: nameOrId().describe(
     "Where floating IPs come from, by name or id. With `subnet` it may be unset, and there are then none.",
   ),

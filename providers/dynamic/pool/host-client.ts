@@ -1,5 +1,5 @@
 // Runs Flotilla's scripts on anything that it can log in to, directly or through a jump host.
-import { readFile } from "node:fs/promises";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { utils } from "ssh2";
 import { fragment } from "../../../fragments/load";
@@ -21,15 +21,15 @@ const connections = new Map<string, Promise<SshConnection>>();
 
 export const pathOfKey = (keyFile: string): string => keyFile.replace(/^~(?=\/)/, homedir());
 
-async function keyOf({ keyFile, user }: Login): Promise<string | undefined> {
+/** Nothing stands for the SSH agent. */
+export function keyOf({ keyFile, user }: Login): string | undefined {
   if (keyFile === undefined) {
     if (process.env.SSH_AUTH_SOCK) return undefined;
     throw new FinalError(`There is no key to log in as ${user} with: set keyFile, or start an SSH agent`);
   }
   const refusal = (cause: string) => new FinalError(`keyFile is ${JSON.stringify(keyFile)}: ${cause}`);
-  const text = await readFile(pathOfKey(keyFile), "utf8").catch((error: unknown) => {
-    throw refusal(messageOf(error));
-  });
+  if (!existsSync(pathOfKey(keyFile))) throw refusal("there is no such file");
+  const text = readFileSync(pathOfKey(keyFile), "utf8");
   const key = utils.parseKey(text);
   if (!(key instanceof Error) && key.isPrivateKey()) return text;
   throw refusal(
@@ -62,7 +62,7 @@ export class HostClient {
   private async open(): Promise<SshConnection> {
     const { sshAddress: host, hostKey, login } = this.host;
     const { port = ports.ssh, user } = login ?? {};
-    const privateKey = login ? await keyOf(login) : this.sshKey?.privateKey;
+    const privateKey = login ? keyOf(login) : this.sshKey?.privateKey;
     const jump = await this.jump();
     const socket = await (jump && new HostClient(jump, this.sshKey))?.dial(host, port).catch((error: unknown) => {
       throw new FlotillaError(`SSH to ${host} through ${jump?.sshAddress}: ${messageOf(error)}`);
