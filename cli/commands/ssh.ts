@@ -13,9 +13,12 @@ import { findCluster, findMachine, type StackOptions } from "../state";
 const pathWord = (path: string) => JSON.stringify(path.replaceAll("%", "%%"));
 
 /** Runs the system's `ssh` with the pinned host keys, and returns its exit status. */
-export async function ssh(name: string, command: string[], options: StackOptions): Promise<number> {
+export async function ssh(part: string, command: string[], options: StackOptions): Promise<number> {
   const cluster = await findCluster(options);
-  const machine = findMachine(cluster, name);
+  // Whole words of one machine's name will do, such as `master-0`.
+  const [only, another] = cluster.machines.filter(({ name }) => `-${name}-`.includes(`-${part}-`));
+  const machine = only && !another ? only : findMachine(cluster, part);
+  const { name } = machine;
   const jump = await new HostClient(machine, cluster.pki.ssh).jump();
   const folder = scratchFolder();
   const write = (file: string, content: string) => {

@@ -54,14 +54,16 @@ export async function startServices(): Promise<void> {
     ["systemctl", "start", "rabbitmq-server"],
     serve("neutron-server", "neutron/neutron"),
     ...["nova-conductor", "nova-scheduler", "nova-api", "glance-api"].map((name) => serve(name)),
-    ...["cinder-api", "cinder-scheduler", "cinder-volume"].map((name) => serve(name)),
+    ...["cinder-api", "cinder-scheduler"].map((name) => serve(name)),
     ...["octavia-api", "octavia-worker"].map((name) => serve(name, "octavia/octavia")),
     ...Object.entries(swiftPorts).map(([kind, port]): Call => ["serve_ring", kind, port]),
     ["serve", "swift-proxy", "swift-proxy-server", "/etc/swift/proxy-server.conf", "--verbose"],
   );
   await patiently("Neutron", () => call(admin, "network", "GET /networks"));
   await logged("nova-conductor", "Starting conductor node");
+  await logged("cinder-scheduler", "Starting cinder-scheduler node");
   await run(
+    serve("cinder-volume"),
     ...["linuxbridge", "l3"].map((name) => serve(`neutron-${name}-agent`, "neutron/neutron")),
     ...Object.keys(hypervisors).map((host): Call => [
       "serve",
@@ -74,6 +76,10 @@ export async function startServices(): Promise<void> {
   for (const host of Object.keys(hypervisors)) await logged(host, "Created resource provider record");
   await logged("cinder-volume", "Driver post RPC initialization completed successfully");
   await run(["quietly", "nova-manage", "cell_v2", "discover_hosts"]);
+  await patiently("Cinder", async () => {
+    const { pools } = await call<{ pools: unknown[] }>(admin, "volumev3", "GET /scheduler-stats/get_pools");
+    if (pools.length === 0) throw new Error("its scheduler has heard of no back-end");
+  });
   await patiently("Glance", () => call(admin, "image", "GET /v2/images"));
   await patiently("Octavia", () => call(admin, "load-balancer", "GET /lbaas/loadbalancers"));
   await patiently("Swift", () => call(admin, "object-store", "HEAD /"));

@@ -29,7 +29,10 @@ function keepsContract(cloud) {
   it("lets `flotilla ssh` in to a minion", async () => {
     const { stack, minions } = cloud.cluster();
     const [{ name }] = minions;
-    assert.equal((await stack.run("flotilla", "ssh", "--stack", stack.name, name, "hostname")).trim(), name);
+    assert.equal(
+      (await stack.run("flotilla", "ssh", "--stack", stack.name, name.replace(/-\w{5}$/, ""), "hostname")).trim(),
+      name,
+    );
   });
 
   it("changes and restarts nothing in a refreshed `up`", async () => {
