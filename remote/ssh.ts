@@ -28,7 +28,7 @@ export interface Streams {
 }
 
 const graceSeconds = 5;
-export const connectSeconds = 15;
+const connectSeconds = 15;
 
 /** A host offers one of its keys, so it must be asked for the kind that is known. */
 export function algorithmsOf(hostKey: string): string[] {

@@ -31,7 +31,7 @@ export interface CloudNetwork {
   createCluster(name: string, spec: ClusterSpec, parent: ComponentResource): CloudCluster;
 }
 
-export interface ClusterSpec extends Pick<Config, "access" | "balancers" | "masters" | "trustedCertificates"> {
+export interface ClusterSpec extends Pick<Config, "access" | "balancers" | "trustedCertificates"> {
   title: string;
 }
 

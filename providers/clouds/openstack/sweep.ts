@@ -5,7 +5,7 @@ import { messageOf } from "../../../model/errors";
 import { type Kubernetes, unlessMissing } from "../../../remote/kubernetes";
 import { allOf, until } from "../../../remote/wait";
 import { connectApi } from "../../dynamic/pool/api";
-import { type Provider, report } from "../../dynamic/provider";
+import { type Provider, report, updateIfChanged } from "../../dynamic/provider";
 import { controllerDeployment } from "./controllers";
 import { call, logIn, type Session } from "./session";
 
@@ -61,7 +61,7 @@ async function remove(session: Session, { id, name, description, vip_port_id: po
 }
 
 export const provider: Provider<SweepInputs, null, Account | undefined> = {
-  diff: (_state, _news, changed) => (changed.length > 0 ? "update" : "keep"),
+  diff: updateIfChanged,
   create: ({ secrets }) => Promise.resolve({ out: null, secretOut: secrets.account }),
   // Turning the controllers off leaves their load balancers, so the account is kept.
   update: (state, { secrets }) => Promise.resolve({ out: null, secretOut: secrets.account ?? state.secretOut }),

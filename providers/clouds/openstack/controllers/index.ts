@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { parseAllDocuments } from "yaml";
 import { filled } from "../../../../fragments/load";
+import { base64 } from "../../../../model/kubeconfig";
 import type { KubernetesObject } from "../../../../remote/kubernetes";
 import { configFiles, configFolder } from "./cloud-config";
 import { imagesFor } from "./images";
@@ -53,7 +54,7 @@ function cinderController({ clusterName, ignoreVolumeZones }: ControllerRequest,
 /** OpenStack's cloud controller manager and Cinder's CSI driver, in the order to apply them. */
 export function controllerObjects(request: ControllerRequest): KubernetesObject[] {
   const files = Object.entries(configFiles(request));
-  const data = Object.fromEntries(files.map(([name, content]) => [name, Buffer.from(content).toString("base64")]));
+  const data = Object.fromEntries(files.map(([name, content]) => [name, base64(content)]));
   const shared = {
     ...imagesFor(request.kubernetes, request.registry),
     securityContext,
